@@ -1,0 +1,131 @@
+"""A cohort, in memory or on disk, seen one shard at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import pandas as pd
+
+from luteal.cohort import identity
+from luteal.cohort.folder import COHORT_FORMAT, open_shards, write_shards
+from luteal.cohort.shard import Shard
+
+Origin = Literal["real", "simulated", "synthetic", "real-derived"]
+
+
+class Cohort:
+    """People and their logs. The table properties load everyone; `shards` does not."""
+
+    def __init__(
+        self,
+        users: pd.DataFrame,
+        readers: Sequence[Callable[[], Shard]],
+        origin: Origin,
+        details: dict[str, Any],
+    ) -> None:
+        self.users = users
+        self.origin = origin
+        self.details = details
+        """How the cohort came about, such as `import` or `generation`. Kept in `cohort.json`."""
+        self._readers = readers
+
+    @classmethod
+    def collect(
+        cls,
+        shards: Iterable[Shard],
+        origin: Origin,
+        details: dict[str, Any] | None = None,
+        *,
+        out: str | PathLike[str] | None = None,
+        force: bool = False,
+    ) -> "Cohort":
+        """Gather one or more shards in memory, or stream them into the folder `out`.
+
+        `details` is read after the last shard, so whatever makes the shards may still fill it.
+        """
+        details = {} if details is None else details
+        if out is None:
+            held = list(shards)
+            users = pd.concat([shard.users for shard in held], ignore_index=True)
+            return cls(
+                users, [partial(held.__getitem__, i) for i in range(len(held))], origin, details
+            )
+        with COHORT_FORMAT.write(Path(out), private=_is_real(origin), force=force) as folder:
+            layout = write_shards(shards, folder)
+            COHORT_FORMAT.write_manifest(folder, {"origin": origin, **layout, **details})
+        return cls.open(out)
+
+    @classmethod
+    def open(cls, path: str | PathLike[str]) -> "Cohort":
+        folder = Path(path)
+        details = COHORT_FORMAT.read_manifest(folder)
+        with COHORT_FORMAT.reading(folder):
+            origin = details.pop("origin")
+            if origin not in get_args(Origin):
+                raise ValueError(f"unknown origin {origin!r}")
+            counts = details.pop("counts")
+            cohort = cls(*open_shards(folder, details.pop("shard_users")), origin, details)
+            cohort.event_count = counts["events"]
+        return cohort
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> "Cohort":
+        """Write a cohort folder, and return the cohort that reads from it."""
+        return self.collect(self.shards(), self.origin, self.details, out=path, force=force)
+
+    def shards(self) -> Iterator[Shard]:
+        return (read() for read in self._readers)
+
+    def select(self, user_ids: Iterable[str]) -> "Cohort":
+        """Only these people."""
+        wanted = pd.Index(list(user_ids), dtype="str").unique()
+
+        def narrowed(read: Callable[[], Shard]) -> Shard:
+            shard = read()
+            return shard.keep_people(wanted.get_indexer(shard.users["user_id"]) >= 0)
+
+        users = self.users[wanted.get_indexer(self.users["user_id"]) >= 0].reset_index(drop=True)
+        return Cohort(users, [partial(narrowed, read) for read in self._readers], self.origin, {})
+
+    def table(self, of_shard: Callable[[Shard], pd.DataFrame]) -> pd.DataFrame:
+        """One table from a table per shard."""
+        return pd.concat(map(of_shard, self.shards()), ignore_index=True)
+
+    @property
+    def events(self) -> pd.DataFrame:
+        """`user_id, date, category, value`."""
+        return self.table(Shard.events)
+
+    @property
+    def spans(self) -> pd.DataFrame:
+        """`user_id, start, end, kind`."""
+        return self.table(lambda shard: shard.spans)
+
+    @property
+    def truth(self) -> pd.DataFrame:
+        """What really happened to simulated people, a row per cycle; empty for anyone else."""
+        return self.table(lambda shard: shard.tables.get("truth", pd.DataFrame()))
+
+    @property
+    def is_real(self) -> bool:
+        """Whether it holds real people's data, or futures made from it."""
+        return _is_real(self.origin)
+
+    @cached_property
+    def event_count(self) -> int:
+        return sum(len(shard.day) for shard in self.shards())
+
+    @cached_property
+    def digest(self) -> str:
+        return identity.digest(self.shards())
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __repr__(self) -> str:
+        return f"Cohort({len(self):,} {self.origin} people, {self.event_count:,} events)"
+
+
+def _is_real(origin: Origin) -> bool:
+    return origin in ("real", "real-derived")

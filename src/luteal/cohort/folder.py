@@ -1,0 +1,105 @@
+"""A cohort on disk: Parquet tables, sharded by person."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from luteal.cohort import ragged
+from luteal.cohort.schema import complete_users
+from luteal.cohort.shard import NO_SPANS, Shard
+from luteal.output import FolderFormat
+
+SHARDED_TABLES = ("events", "truth")
+COHORT_FORMAT = FolderFormat(
+    kind="cohort",
+    manifest="cohort.json",
+    version=1,
+    contents=(
+        "users.parquet",
+        "spans.parquet",
+        *SHARDED_TABLES,
+        *(f"{table}/part-*.parquet" for table in SHARDED_TABLES),
+    ),
+)
+
+
+def write_parquet(table: pd.DataFrame, path: Path) -> None:
+    """Write a table whose timestamps are calendar days."""
+    arrow = pa.Table.from_pandas(table, preserve_index=False)
+    columns = [
+        column.cast(pa.date32()) if pa.types.is_timestamp(column.type) else column
+        for column in arrow.columns
+    ]
+    pq.write_table(pa.table(columns, names=arrow.column_names), path)
+
+
+def write_shards(shards: Iterable[Shard], folder: Path) -> dict[str, Any]:
+    """Write the tables, holding one shard at a time. Returns the manifest's layout fields."""
+    users, spans, events = [], [], 0
+    for index, shard in enumerate(shards):
+        for name in ("events", *shard.tables):
+            (folder / name).mkdir(exist_ok=True)
+        # Without the Arrow schema, other tools read the encoded columns as plain text.
+        pq.write_table(_event_table(shard), _part(folder, "events", index), store_schema=False)
+        for name, table in shard.tables.items():
+            write_parquet(table, _part(folder, name, index))
+        users.append(shard.users)
+        spans.append(shard.spans)
+        events += len(shard.day)
+    write_parquet(pd.concat(users), folder / "users.parquet")
+    write_parquet(pd.concat(spans), folder / "spans.parquet")
+    sizes = [len(people) for people in users]
+    counts = {"users": sum(sizes), "events": events, "spans": sum(map(len, spans))}
+    return {"counts": counts, "shard_users": sizes}
+
+
+def open_shards(folder: Path, sizes: list[int]) -> tuple[pd.DataFrame, list[Callable[[], Shard]]]:
+    """Everyone's demographics, and a function per shard that reads it."""
+    users = complete_users(_read_parquet(folder / "users.parquet"))
+    if len(users) != sum(sizes):
+        raise ValueError("users.parquet does not hold the people that cohort.json counts")
+    spans = _read_parquet(folder / "spans.parquet").astype(NO_SPANS.dtypes)
+    bounds = ragged.offsets_of(np.array(sizes))
+
+    def read(index: int) -> Shard:
+        people = users.iloc[bounds[index] : bounds[index + 1]]
+        parts = {name: _part(folder, name, index) for name in SHARDED_TABLES}
+        with COHORT_FORMAT.reading(folder):
+            events = _read_parquet(parts.pop("events"), encoded=["user_id", "category", "value"])
+            return Shard.from_events(
+                people,
+                events,
+                spans=spans[spans["user_id"].isin(people["user_id"])],
+                tables={name: _read_parquet(path) for name, path in parts.items() if path.exists()},
+            )
+
+    return users, [partial(read, index) for index in range(len(sizes))]
+
+
+def _part(folder: Path, table: str, index: int) -> Path:
+    return folder / table / f"part-{index:05d}.parquet"
+
+
+def _read_parquet(path: Path, encoded: list[str] | None = None) -> pd.DataFrame:
+    table = pq.ParquetFile(path, read_dictionary=encoded).read().to_pandas(date_as_object=False)
+    return table.astype(dict.fromkeys(table.select_dtypes("datetime"), "datetime64[s]"))
+
+
+def _event_table(shard: Shard) -> pa.Table:
+    def encoded(words: Iterable[str], index: np.ndarray) -> pa.DictionaryArray:
+        return pa.array(words, pa.string()).dictionary_encode().take(index)
+
+    return pa.table(
+        {
+            "user_id": encoded(shard.users["user_id"].tolist(), shard.person),
+            "date": pa.array(shard.day).cast(pa.date32()),
+            "category": encoded([item.category for item in shard.items], shard.item),
+            "value": encoded([item.value for item in shard.items], shard.item),
+        }
+    )

@@ -1,0 +1,5 @@
+"""The one exception that means "your input or options need a change"."""
+
+
+class LutealError(Exception):
+    """A mistake the user can mend. The message is one line: where, what, and the remedy."""

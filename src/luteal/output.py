@@ -1,0 +1,110 @@
+"""Outputs appear whole or not at all, and never over something that is not theirs to replace."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from luteal.errors import LutealError
+
+
+def check_target(path: Path, kind: str, is_ours: Callable[[Path], bool], *, force: bool) -> None:
+    """Refuse a path that may not be written. Long jobs call this before they start."""
+    if not path.exists() or (path.is_dir() and not path.suffix and not any(path.iterdir())):
+        return
+    if not is_ours(path):
+        raise LutealError(
+            f"{path} already exists and is not just a Luteal {kind}, so it is never replaced; "
+            "choose another path"
+        )
+    if not force:
+        raise LutealError(f"{path} already exists; choose another path, or replace it with --force")
+
+
+@contextmanager
+def staged(path: Path, *, private: bool) -> Iterator[Path]:
+    """Yield a scratch path beside `path`; once the block succeeds, it takes that name."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    workshop = Path(tempfile.mkdtemp(prefix=f".{path.name}.", dir=path.parent))
+    draft, replaced = workshop / f"new{path.suffix}", workshop / "old"
+    try:
+        yield draft
+        if private:
+            for part in [draft, *draft.rglob("*")]:
+                part.chmod(0o700 if part.is_dir() else 0o600)
+        if path.is_dir():
+            path.rename(replaced)
+        draft.replace(path)
+    finally:
+        if replaced.exists() and not path.exists():
+            replaced.rename(path)
+        shutil.rmtree(workshop)
+
+
+@dataclass(frozen=True)
+class FolderFormat:
+    """A kind of folder that Luteal writes, known by a versioned JSON manifest inside it."""
+
+    kind: str
+    manifest: str
+    version: int
+    contents: tuple[str, ...]
+    """Patterns of the other paths in the folder. Anything else there belongs to the user."""
+
+    def holds(self, path: Path) -> bool:
+        return (path / self.manifest).is_file()
+
+    def check_target(self, path: Path, *, force: bool) -> None:
+        check_target(path, self.kind, self._is_only_ours, force=force)
+
+    @contextmanager
+    def write(self, path: Path, *, private: bool, force: bool) -> Iterator[Path]:
+        """Yield an empty folder to fill, which becomes `path` when the block succeeds."""
+        self.check_target(path, force=force)
+        with staged(path, private=private) as draft:
+            draft.mkdir()
+            yield draft
+            self.check_target(path, force=force)
+
+    def write_manifest(self, folder: Path, fields: dict[str, Any]) -> None:
+        text = json.dumps({"format_version": self.version, **fields}, indent=1)
+        (folder / self.manifest).write_text(text + "\n", encoding="utf-8")
+
+    def read_manifest(self, folder: Path) -> dict[str, Any]:
+        if not self.holds(folder):
+            cause = f"it has no {self.manifest}" if folder.exists() else "it does not exist"
+            raise LutealError(f"{folder} is not a Luteal {self.kind}: {cause}; check the path")
+        with self.reading(folder):
+            fields = json.loads((folder / self.manifest).read_bytes())
+            version = int(fields.pop("format_version"))
+        if version > self.version:
+            raise LutealError(
+                f"{folder} has format version {version}, and this Luteal reads up to "
+                f"{self.version}; upgrade Luteal"
+            )
+        return fields
+
+    @contextmanager
+    def reading(self, folder: Path) -> Iterator[None]:
+        """Turn whatever a damaged folder raises into one line."""
+        try:
+            yield
+        except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError) as error:
+            cause = f"{type(error).__name__}: {error}".splitlines()[0]
+            raise LutealError(
+                f"{folder} is not a whole Luteal {self.kind} ({cause}); restore it or make it again"
+            ) from error
+
+    def _is_only_ours(self, path: Path) -> bool:
+        try:
+            self.read_manifest(path)
+        except LutealError:
+            return False
+        patterns = (self.manifest, ".DS_Store", *self.contents)
+        ours = {part for pattern in patterns for part in path.glob(pattern)}
+        return all(part in ours for part in path.rglob("*"))
