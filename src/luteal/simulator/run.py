@@ -1,0 +1,127 @@
+"""From a prior and a seed to a cohort, one shard at a time."""
+
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from luteal.cohort import Cohort, Shard, ragged
+from luteal.cohort.schema import Array, Item
+from luteal.errors import LutealError
+from luteal.progress import progress
+from luteal.simulator.bleeding import log_periods, log_spotting
+from luteal.simulator.cycles import live_cycles
+from luteal.simulator.entries import Entries
+from luteal.simulator.habits import draw_attention, draw_stay
+from luteal.simulator.people import draw_people
+from luteal.simulator.priors import MIXTURES, Prior
+from luteal.simulator.records import Records
+from luteal.simulator.settings import Settings
+from luteal.simulator.symptoms import log_symptoms
+
+SHARD_USERS = 5_000
+
+
+def simulate(
+    users: int,
+    *,
+    seed: int = 0,
+    prior: Prior = "tracker",
+    out: str | PathLike[str] | None = None,
+    force: bool = False,
+) -> Cohort:
+    """Simulate people's logs, with what really happened to them in `Cohort.truth`.
+
+    `tracker` resembles the users of a period tracker; `wide` is far more varied, for training
+    models that must suit anyone. With `out`, shards are written as they are made.
+    """
+    if users < 1:
+        raise LutealError(f"users must be at least 1, not {users}")
+    if seed < 0:
+        raise LutealError(f"seed must be 0 or more, not {seed}")
+    if prior not in MIXTURES:
+        raise LutealError(f"prior must be {' or '.join(MIXTURES)}, not {prior!r}")
+    details = {"simulation": {"prior": prior, "seed": seed}}
+    return Cohort.collect(_shards(users, seed, prior), "simulated", details, out=out, force=force)
+
+
+def _shards(users: int, seed: int, prior: Prior) -> Iterator[Shard]:
+    with progress("Simulating") as report:
+        for first in range(0, users, SHARD_USERS):
+            stop = min(first + SHARD_USERS, users)
+            ids = [f"{prior}-{seed}-{number:07d}" for number in range(first, stop)]
+            rng = np.random.default_rng([seed, list(MIXTURES).index(prior), first])
+            yield simulate_shard(rng, ids, MIXTURES[prior])
+            report(stop / users, f"{stop:,} people")
+
+
+class _Group(NamedTuple):
+    """The people of a shard who share their settings. `person` is the row in the shard."""
+
+    items: list[Item]
+    person: Array
+    day: Array
+    item: Array
+    users: pd.DataFrame
+    spans: pd.DataFrame
+    truth: pd.DataFrame
+
+
+def simulate_shard(
+    rng: Generator, ids: Sequence[str], mixture: Sequence[tuple[float, Settings]]
+) -> Shard:
+    """These people, each drawn from one of the mixture's settings by its share."""
+    chosen = rng.choice(len(mixture), len(ids), p=[share for share, _ in mixture])
+    groups = [
+        _simulate_group(rng, np.flatnonzero(chosen == index), mixture[index][1])
+        for index in np.unique(chosen)
+    ]
+    names = pd.array(ids, dtype="str")
+
+    def table(parts: list[pd.DataFrame]) -> pd.DataFrame:
+        rows = pd.concat(parts).sort_values("person", kind="stable", ignore_index=True)
+        rows.insert(0, "user_id", names.take(rows.pop("person").to_numpy()))
+        return rows
+
+    items, item = _joined_items(groups)
+    return Shard.build(
+        table([group.users for group in groups]),
+        items,
+        np.concatenate([group.person for group in groups]),
+        np.concatenate([group.day for group in groups]),
+        item,
+        spans=table([group.spans for group in groups]),
+        tables={"truth": table([group.truth for group in groups])},
+    )
+
+
+def _simulate_group(rng: Generator, rows: Array, settings: Settings) -> _Group:
+    people = draw_people(rng, len(rows), settings)
+    stay = draw_stay(rng, len(rows), settings)
+    cycles = live_cycles(rng, people, stay.days, stay.joins_mid_cycle, settings)
+    attention = draw_attention(rng, cycles, stay, settings)
+    entries = [
+        log_periods(rng, people, cycles, attention, settings),
+        log_spotting(rng, people, cycles, attention, settings),
+        *log_symptoms(rng, len(rows), cycles, attention, settings),
+    ]
+    items, item = _joined_items(entries)
+    cycle = np.concatenate([part.cycle for part in entries])
+    day = np.concatenate([part.day for part in entries])
+    kept = (attention.first_day[cycle] <= day) & (day <= attention.last_day[cycle])
+    person, day, item = cycles.person[cycle[kept]], day[kept], item[kept]
+
+    records = Records.draw(rng, people, cycles, attention, settings, person=person, day=day)
+    tables = (records.users(rng), records.spans(rng), records.truth())
+    placed = (table.assign(person=rows[table["person"]]) for table in tables)
+    return _Group(items, rows[person], day + records.day_zero[person], item, *placed)
+
+
+def _joined_items(parts: Sequence[Entries] | Sequence[_Group]) -> tuple[list[Item], Array]:
+    """Every part's items in one list, and every event's index in it."""
+    firsts = ragged.offsets_of(np.array([len(part.items) for part in parts]))[:-1]
+    indices = [part.item + first for part, first in zip(parts, firsts, strict=True)]
+    return [item for part in parts for item in part.items], np.concatenate(indices)
