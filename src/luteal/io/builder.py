@@ -1,0 +1,97 @@
+"""Gathers what every source says, and deals it out as shards of whole people."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
+
+import numpy as np
+import pandas as pd
+
+from luteal.cohort import Shard, ragged
+from luteal.cohort.schema import SPAN_KINDS, Array, Item, to_dates
+from luteal.errors import LutealError
+from luteal.io import limits
+from luteal.io.people import FACTS, FLAGS, People
+from luteal.io.sorter import EventSorter
+from luteal.io.tally import Tally
+
+SHARD_EVENTS = 2_000_000
+
+
+class Builder:
+    def __init__(self, sorter: EventSorter, tally: Tally) -> None:
+        self.tally = tally
+        self.people = People(tally)
+        self.items: dict[Item, int] = {}
+        self._sorter = sorter
+        self._spans: list[pd.DataFrame] = []
+        self._tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
+        nobody = np.zeros(0, dtype=np.int32)
+        self.add_spans(nobody, nobody, nobody, SPAN_KINDS[0])
+
+    def add_events(self, person: Array, day: Array, items: Sequence[Item], item: Array) -> None:
+        numbers = [self.items.setdefault(entry, len(self.items)) for entry in items]
+        if len(self.items) > limits.ITEMS:
+            raise LutealError(
+                f"the events have over {limits.ITEMS:,} different pairs of category and value; "
+                "check --columns, and remove free text or round measurements"
+            )
+        if len(day):
+            self._sorter.add(person, day, np.array(numbers)[item])
+
+    def add_spans(self, person: Array, start: Array, end: Array, kind: Array | str) -> None:
+        spans = {"person": person, "start": to_dates(start), "end": to_dates(end), "kind": kind}
+        self._spans.append(pd.DataFrame(spans))
+
+    def add_shard(self, shard: Shard) -> None:
+        person = self.people.number(shard.users["user_id"].tolist())
+        self.add_events(person[shard.person], shard.day, shard.items, shard.item)
+        for name in FACTS:
+            self.people.add_fact(name, person, shard.users[name].to_numpy())
+        for flag in FLAGS:
+            self.people.clear_flag(flag, person[~shard.users[flag].to_numpy()])
+        for kind in SPAN_KINDS:
+            owner, start, end = shard.spans_of([kind])
+            self.add_spans(person[owner], start, end, kind)
+        for name, table in shard.tables.items():
+            self._tables[name].append(table)
+
+    def shards(self, dropped: Set[str]) -> Iterator[Shard]:
+        """Everyone but the dropped, in the order of their ids."""
+        everyone = self.people.table()
+        users = everyone[~everyone["user_id"].isin(dropped)].sort_values("user_id")
+        if users.empty:
+            raise LutealError("--drop-users leaves nobody; check the list")
+        self.tally.left_out["people on the list to drop"] += len(everyone) - len(users)
+        self.tally.left_out["ids to drop that match nobody"] += (
+            len(dropped) - len(everyone) + len(users)
+        )
+        order = users.index.to_numpy()
+        offsets = ragged.offsets_of(self._sorter.counts(len(everyone))[order])
+        firsts = np.flatnonzero(ragged.run_starts(offsets[:-1] // SHARD_EVENTS))
+        bounds = np.append(firsts, len(users))
+
+        spans = pd.concat(self._spans).drop_duplicates()
+        spans["user_id"] = everyone["user_id"].array.take(spans["person"].to_numpy())
+        spans = spans.sort_values(["user_id", "start", "end", "kind"])
+        tables = {name: pd.concat(parts).drop_duplicates() for name, parts in self._tables.items()}
+        items = list(self.items)
+        groups = self._sorter.groups(order, np.diff(offsets[bounds]))
+        for first, last, (place, day, item) in zip(firsts, bounds[1:], groups, strict=True):
+            people = users.iloc[first:last]
+            item, used = pd.factorize(item)
+            shard = Shard.build(
+                people,
+                [items[number] for number in used],
+                place - first,
+                day,
+                item,
+                spans=_rows_of(people, spans),
+                tables={name: _rows_of(people, table) for name, table in tables.items()},
+            )
+            self.tally.merged["repeated events"] += len(day) - len(shard.day)
+            yield shard
+
+
+def _rows_of(people: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    theirs = pd.Index(people["user_id"]).get_indexer(table["user_id"]) >= 0
+    return table[theirs].reset_index(drop=True)

@@ -1,0 +1,159 @@
+"""Delimited text: where its header is, what separates its cells, and which line is wrong."""
+
+import csv
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as pacsv
+
+from luteal.errors import LutealError
+from luteal.io import formulas, limits
+from luteal.io.dates import looks_like_date
+from luteal.io.headers import Headers
+from luteal.io.table import BATCH_ROWS, Table
+
+SEPARATORS = ",;\t|"
+BLOCK_BYTES = 1 << 20
+"""Also the limit on a row."""
+
+
+class Record(NamedTuple):
+    first_line: int
+    last_line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell.strip()]
+
+
+class CsvTable(Table):
+    path: Path
+
+    def __init__(self, path: Path, known: Headers) -> None:
+        self.path = path
+        tops = {separator: self._top(separator) for separator in SEPARATORS}
+        self._separator, header = max(
+            ((separator, record) for separator, top in tops.items() for record in top),
+            key=lambda candidate: len(known.match(candidate[1].cells)),
+            default=(",", None),
+        )
+        if header is None:
+            raise LutealError(f"{path}: the file is empty; give a table with a header and rows")
+        self._header, self._skipped_lines = header, header.last_line
+        self.title_rows = tops[self._separator].index(header)
+        self.decimal_comma = self._separator != ","
+        super().__init__(str(path), header.cells, known)
+        if len(header.filled) == 1 and looks_like_date(header.filled[0]):
+            self.read_as_list_of("date")
+
+    def read_as_list_of(self, column: str) -> None:
+        """Take what seemed to be a header of one cell as the first row of this column."""
+        self._skipped_lines = self._header.first_line - 1
+        self.headers = [column if cell.strip() else "" for cell in self._header.cells]
+        self.columns = {column: self.headers.index(column)}
+
+    def row_number(self, index: int) -> int:
+        rows = (record for record in self._body() if len(record.cells) == len(self.headers))
+        return next((record.first_line for record in islice(rows, index, None)), index + 1)
+
+    def _batches(self, positions: list[int]) -> Iterator[list[pa.Array]]:
+        held: list[pa.RecordBatch] = []
+        for block in self._blocks():
+            held.append(block.select(positions))
+            if sum(map(len, held)) >= BATCH_ROWS:
+                yield pa.concat_batches(held).columns
+                held = []
+        if held:
+            yield pa.concat_batches(held).columns
+
+    def _clean(self, words: pd.Series) -> pd.Series:
+        # A space after the separator hides a cell's quotes from the parser.
+        words = words.str.replace(r'^ +"([^"]*)" *$', r"\1", regex=True)
+        return formulas.unescape(words.str.strip())
+
+    def _blocks(self) -> Iterator[pa.RecordBatch]:
+        if not any(record.filled for record in self._body()):
+            return
+        names = list(map(str, range(len(self.headers))))
+        quotes_checked = False
+        try:
+            with pa.OSFile(str(self.path)) as stream:
+                for block in pacsv.open_csv(
+                    stream,
+                    pacsv.ReadOptions(
+                        use_threads=False,
+                        block_size=BLOCK_BYTES,
+                        skip_rows=self._skipped_lines,
+                        column_names=names,
+                    ),
+                    pacsv.ParseOptions(
+                        delimiter=self._separator,
+                        newlines_in_values=True,
+                        invalid_row_handler=_skip_if_blank,
+                    ),
+                    pacsv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+                ):
+                    # An unclosed quote swallows the rows after it, and Arrow does not mind.
+                    if not quotes_checked and any(map(_has_line_break, block.columns)):
+                        self._check_layout()
+                        quotes_checked = True
+                    yield block
+        except pa.ArrowInvalid as error:
+            self._check_layout()
+            raise self.error("a row is too long or damaged; save the table again as CSV") from error
+
+    def _check_layout(self) -> None:
+        """Walk the file slowly, to name the line that Arrow cannot."""
+        for record in self._body(strict=True):
+            if record.filled and len(record.cells) != len(self.headers):
+                raise LutealError(
+                    f"{self.path}, row {record.first_line}: it has {len(record.cells)} cells and "
+                    f"the header has {len(self.headers)}; check that the file is whole, and "
+                    f"quote any cell that holds {self._separator!r}"
+                )
+
+    def _top(self, separator: str) -> list[Record]:
+        """The rows that could be the header."""
+        filled = (record for record in self._records(separator) if record.filled)
+        top: list[Record] = []
+        try:
+            top.extend(islice(filled, limits.HEADER_ROW))
+        except LutealError:
+            if not top:
+                raise
+        return top
+
+    def _body(self, *, strict: bool = False) -> Iterator[Record]:
+        return self._records(self._separator, self._skipped_lines, strict=strict)
+
+    def _records(self, separator: str, skip: int = 0, *, strict: bool = False) -> Iterator[Record]:
+        with self.path.open(encoding="utf-8-sig", newline="") as file:
+            lines = islice(iter(lambda: file.readline(BLOCK_BYTES), ""), skip, None)
+            reader = csv.reader(lines, delimiter=separator, strict=strict)
+            line = skip
+            try:
+                for cells in reader:
+                    yield Record(line + 1, line := skip + reader.line_num, cells)
+            except UnicodeError as error:
+                raise LutealError(
+                    f"{self.path}: this is not UTF-8 text; save it as CSV UTF-8, or as Parquet"
+                ) from error
+            except csv.Error as error:
+                raise LutealError(
+                    f"{self.path}, row {line + 1}: a quote is not closed, or a cell is far too "
+                    "long; check that the file is a whole CSV table"
+                ) from error
+
+
+def _skip_if_blank(row: pacsv.InvalidRow) -> str:
+    return "error" if row.text.strip(f'{SEPARATORS} "\xa0\x1a') else "skip"
+
+
+def _has_line_break(cells: pa.Array) -> bool:
+    text = cells.buffers()[2].to_pybytes()
+    return b"\n" in text or b"\r" in text

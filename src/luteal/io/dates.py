@@ -1,0 +1,132 @@
+"""Dates as people write them. Day or month first is settled per table, and never guessed."""
+
+import datetime
+import re
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from luteal.cohort.schema import OPEN_END, Array
+from luteal.io.limits import FIRST_YEAR, LAST_YEAR
+from luteal.io.table import MISSING, Column, Rows, Table
+
+DateOrder = Literal["dmy", "mdy"]
+DATE_COLUMNS = ("date", "start", "end", "cycle_end")
+
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {
+    name[:letters]: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for letters in (3, 4, None)
+}
+_TIME = (
+    r"(?i)(,? +(at )?|t)(\d\d?:\d\d(:\d\d)?|\d{6})([.,]\d+)?"
+    "[ \xa0\u202f]?"
+    r"([ap]\.?m\.?)? ?(z|[a-z]{3,4})? ?([+-]\d\d:?(\d\d)?)?$"
+)
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_PARTS = re.compile(r"(\w+)[-/., ]+(\w+)[-/., ]+(\w+)\.?|(\d{4})(\d\d)(\d\d)", re.ASCII)
+_EPOCH = datetime.date(1970, 1, 1).toordinal()
+_NO_DATE = OPEN_END + 1
+
+
+class DateReader:
+    """Reads one table's date columns."""
+
+    def __init__(self, table: Table, order: DateOrder | None) -> None:
+        self._table = table
+        self._given_order = order
+
+    def days(self, rows: Rows, name: str, *, required: bool) -> Array:
+        """Days since 1970, and `OPEN_END` where a date is missing."""
+        column = _without_times(rows.text(name))
+        words = column.words.tolist()
+        order = self._given_order
+        if order is None:
+            depends = np.array([_day(word, "dmy") != _day(word, "mdy") for word in words])
+            order = self._inferred_order if depends.any() else "dmy"
+            if order is None:
+                problem = (
+                    "could be day first or month first; say which with --date-order dmy or mdy"
+                )
+                rows.refuse(column.per_row(depends), name, problem)
+        days = column.per_row([_day(word, order) for word in words])
+        if (days == _NO_DATE).any():
+            other = "mdy" if order == "dmy" else "dmy"
+            swapped = column.per_row([_day(word, other) < OPEN_END for word in words])
+            rows.refuse(
+                (days == _NO_DATE) & swapped,
+                name,
+                f"does not fit the order {order}; check --date-order, or write dates as YYYY-MM-DD",
+            )
+            problem = f"is not a date from {FIRST_YEAR} to {LAST_YEAR}; write it as YYYY-MM-DD"
+            rows.refuse(days == _NO_DATE, name, problem)
+        if required:
+            rows.refuse(days == OPEN_END, name, "is empty; give a date, or remove the row")
+        return days.astype(np.int32)
+
+    @cached_property
+    def _inferred_order(self) -> DateOrder | None:
+        """The order that the table's own dates allow, looking as far ahead as it takes."""
+        for rows in self._table.rows(DATE_COLUMNS):
+            words = [word for cells in rows.cells.values() for word in _without_times(cells).words]
+            dmy, mdy, ymd = (_days(words, order) for order in ("dmy", "mdy", "ymd"))
+            day_first, month_first = (
+                (dmy < mdy) & (mdy == _NO_DATE),
+                (mdy < dmy) & (dmy == _NO_DATE),
+            )
+            if day_first.any() or month_first.any():
+                chosen = dmy if day_first.sum() >= month_first.sum() else mdy
+                # 24/01/05 is a valid day-first date too, but read so, a log scatters over decades.
+                dated = chosen < OPEN_END
+                if (ymd != _NO_DATE).all() and np.ptp(ymd[dated]) < np.ptp(chosen[dated]):
+                    raise self._table.error(
+                        "its dates could have the year first or last; write four-digit years, "
+                        "or give --date-order dmy or mdy"
+                    )
+                return "dmy" if chosen is dmy else "mdy"
+        return None
+
+
+def looks_like_date(cell: str) -> bool:
+    word = re.sub(_TIME, "", cell.strip())
+    return min(_day(word, "dmy"), _day(word, "mdy")) < OPEN_END
+
+
+def _without_times(column: Column) -> Column:
+    """A timestamp keeps the date as written, whatever its zone."""
+    codes, words = pd.factorize(column.words.str.replace(_TIME, "", regex=True))
+    return Column(pd.Series(words), codes[column.codes])
+
+
+def _days(words: Sequence[str], order: str) -> Array:
+    return np.array([_day(word, order) for word in words])
+
+
+@lru_cache(maxsize=1 << 16)
+def _day(word: str, order: str | None) -> int:
+    text = " ".join(word.casefold().split())
+    if text in MISSING:
+        return OPEN_END
+    match = _PARTS.fullmatch(re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", _WEEKDAY.sub("", text)))
+    if match is None:
+        return _NO_DATE
+    parts = [part for part in match.groups() if part]
+    if parts[0] in _MONTHS:
+        order = "mdy"
+    elif len(parts[0]) == 4:
+        order = "ymd"
+    elif parts[1] in _MONTHS:
+        order = "dmy"
+    year, month, day = (parts[(order or "dmy").index(letter)] for letter in "ymd")
+    try:
+        century = 0 if len(year) != 2 else 1900 if int(year) >= 69 else 2000
+        date = datetime.date(century + int(year), _MONTHS.get(month) or int(month), int(day))
+    except (ValueError, OverflowError):
+        return _NO_DATE
+    return date.toordinal() - _EPOCH if FIRST_YEAR <= date.year <= LAST_YEAR else _NO_DATE

@@ -1,0 +1,52 @@
+"""A cohort as a folder of CSV tables that imports back unchanged."""
+
+import hashlib
+from os import PathLike
+from pathlib import Path
+from typing import get_args
+
+from luteal.cohort import Cohort, Origin
+from luteal.io.results import write_csv
+from luteal.output import FolderFormat
+
+EXPORT_FORMAT = FolderFormat(
+    kind="CSV export",
+    manifest="export.json",
+    version=1,
+    contents=("users.csv", "events.csv", "spans.csv"),
+)
+
+
+def export_csv(cohort: Cohort, path: str | PathLike[str], *, force: bool = False) -> None:
+    """Write `users.csv`, `events.csv` and `spans.csv` into a new folder, a shard at a time."""
+    tables = {
+        "users.csv": [cohort.users],
+        "events.csv": (shard.events() for shard in cohort.shards()),
+        "spans.csv": (shard.spans for shard in cohort.shards()),
+    }
+    with EXPORT_FORMAT.write(Path(path), private=cohort.is_real, force=force) as folder:
+        for name, parts in tables.items():
+            with (folder / name).open("w", encoding="utf-8", newline="") as file:
+                write_csv(parts, file)
+        checksums = {} if cohort.origin == "real" else _checksums(folder)
+        EXPORT_FORMAT.write_manifest(folder, {"origin": cohort.origin, "sha256": checksums})
+
+
+def exported_origin(path: Path) -> Origin:
+    """Tables are taken to be real people's, unless they are an untouched export of others."""
+    if EXPORT_FORMAT.holds(path):
+        manifest = EXPORT_FORMAT.read_manifest(path)
+        origin = manifest.get("origin")
+        if origin in get_args(Origin) and origin != "real":
+            return manifest["origin"] if manifest.get("sha256") == _checksums(path) else "real"
+    return "real"
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    checksums = {}
+    for path in sorted(folder.rglob("[!.]*")):
+        if path.is_file() and path != folder / EXPORT_FORMAT.manifest:
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256")
+            checksums[path.relative_to(folder).as_posix()] = digest.hexdigest()
+    return checksums

@@ -1,0 +1,27 @@
+"""The kinds of table that Luteal reads: a module each, recognised by content."""
+
+from luteal.io.formats import cycles, demographics, events, marquette, spans
+from luteal.io.intake import Format
+from luteal.io.table import Table
+
+FORMATS = (
+    marquette.FORMAT,
+    events.FORMAT,
+    spans.FORMAT,
+    cycles.FORMAT,
+    cycles.DATE_LIST,
+    demographics.FORMAT,
+)
+"""The first to recognise a table reads it."""
+
+
+def recognise(table: Table) -> Format:
+    for candidate in FORMATS:
+        if candidate.recognises(table):
+            return candidate
+    lacking = [name for name in events.REQUIRED if not table.has(name)]
+    raise table.error(
+        f"it has no {' or '.join(lacking)} column for events, and is not a table of cycles, "
+        "periods, spans or demographics; check the file, or map its headers with "
+        "--columns ours=theirs"
+    )

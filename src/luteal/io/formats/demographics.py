@@ -1,0 +1,69 @@
+"""Age, height, weight, BMI and birth control: as a table, or as columns of another."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from luteal.cohort.schema import NO_BIRTH_CONTROL, Array
+from luteal.io.intake import Format, Intake
+from luteal.io.owners import REMEDY
+from luteal.io.people import FACTS, FLAGS, PLAUSIBLE, UNDATED
+from luteal.io.table import MISSING, NO, Rows, Table
+
+COLUMNS = FACTS + FLAGS
+_UNITS = {"age": "years", "height": "cm", "weight": "kg", "bmi": "kg/m2"}
+_OTHER_NAMES = {
+    NO_BIRTH_CONTROL: " ".join(NO) + " nothing no_birth_control no_contraception",
+    "pill": "the_pill pills birth_control_pill oral_contraceptive oral_contraceptives ocp",
+    "combined_pill": "coc combination_pill combined_oral_contraceptive pill_combined",
+    "mini_pill": "minipill",
+    "progestin_pill": "pop progestin_only_pill progestogen_only_pill progesterone_only_pill",
+    "hormonal_iud": "hormonal_coil iud_hormonal ius kyleena mirena",
+    "implant": "implanon nexplanon",
+    "injection": "depo depo_provera injectable shot",
+    "ring": "nuvaring vaginal_ring",
+}
+_METHODS = {other: ours for ours, others in _OTHER_NAMES.items() for other in others.split()}
+
+
+def read_columns(
+    intake: Intake,
+    rows: Rows,
+    person: Array,
+    day: Array | int = UNDATED,
+    to_metric: Mapping[str, float] | None = None,
+) -> None:
+    people = intake.builder.people
+    for name in filter(rows.cells.__contains__, PLAUSIBLE):
+        values = rows.numbers(name) * (to_metric or {}).get(name, 1)
+        low, high = PLAUSIBLE[name]
+        wrong = (values < low) | (values > high)
+        # A few are slips, and 0 means not given; most of a column is another unit.
+        if 2 * (wrong & (values > 0)).sum() > (values > 0).sum():
+            problem = f"is not from {low} to {high}; give it in {_UNITS[name]}"
+            rows.refuse(wrong & (values > 0), name, problem)
+        intake.leave_out(f"implausible values of {name}", wrong)
+        people.add_fact(name, person, np.where(wrong, np.nan, values), day)
+    if "birth_control" in rows.cells:
+        column = rows.text("birth_control").folded()
+        words = column.words.str.replace(r"\b[ -]\b", "_", regex=True).replace(_METHODS)
+        words = words.mask(words.isin(MISSING | {"unknown"}))
+        people.add_fact("birth_control", person, column.per_row(words), day)
+    for flag in filter(rows.cells.__contains__, FLAGS):
+        people.clear_flag(flag, person[~rows.flags(flag, default=True)])
+
+
+def read(intake: Intake) -> None:
+    for rows, person in intake.batches():
+        if not rows.table.has("user_id") and len(rows) > 1:
+            raise rows.table.error(f"it describes several people and has no user_id; {REMEDY}")
+        read_columns(intake, rows, person)
+
+
+def _recognises(table: Table) -> bool:
+    # With any of these it is a log that lacks a column, and must not pass as a list of people.
+    logged = any(map(table.has, ("date", "category", "value", "end", "cycle_end", "cycle_number")))
+    return any(map(table.has, COLUMNS)) and not logged
+
+
+FORMAT = Format("demographics", _recognises, COLUMNS, read)

@@ -1,0 +1,16 @@
+"""An apostrophe in front keeps a spreadsheet from running a cell as a formula."""
+
+import pandas as pd
+
+# Text that already has such an apostrophe gets another, so that removing one always undoes it.
+_FORMULA = r"(['\s]*[=+\-@])"
+
+
+def escape(text: pd.Series) -> pd.Series:
+    # The CSV writer leaves a lone carriage return unquoted, where it would start a new row.
+    text = text.str.replace(r"\r\n?", "\n", regex=True)
+    return text.str.replace(f"^{_FORMULA}", r"'\1", regex=True)
+
+
+def unescape(text: pd.Series) -> pd.Series:
+    return text.str.replace(f"^'{_FORMULA}", r"\1", regex=True)

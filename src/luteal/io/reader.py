@@ -1,0 +1,146 @@
+"""Any number of sources become one cohort."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+import pandas as pd
+
+from luteal.cohort import COHORT_FORMAT, Cohort, Origin, Shard
+from luteal.errors import LutealError
+from luteal.io.builder import Builder
+from luteal.io.cycle_rows import add_cycles
+from luteal.io.dates import DateOrder, DateReader
+from luteal.io.export import exported_origin
+from luteal.io.formats import recognise
+from luteal.io.headers import Headers, header_key
+from luteal.io.intake import Intake
+from luteal.io.owners import Owners, UserFrom
+from luteal.io.sorter import open_sorter
+from luteal.io.sources import Source, flatten, open_source, read_ids
+from luteal.io.table import Table
+from luteal.io.tally import Tally
+from luteal.progress import Report, progress
+
+BY_SENSITIVITY: tuple[Origin, ...] = ("simulated", "synthetic", "real-derived", "real")
+READING_SHARE = 0.7
+
+
+def read(
+    *sources: Source,
+    columns: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
+    user_from: UserFrom | None = None,
+    drop_users: str | PathLike[str] | Iterable[str] | None = None,
+    out: str | PathLike[str] | None = None,
+    force: bool = False,
+) -> Cohort:
+    """Read files, folders, DataFrames and cohorts into one cohort, merged by `user_id`.
+
+    Args:
+        columns: Our column names, each with the header that the tables use for it.
+        date_order: Whether 01/02/2024 is day first or month first, if the dates do not show it.
+        user_from: Where the id comes from, for files that have no `user_id` column.
+        drop_users: Ids to leave out, or a file that lists them.
+        out: A cohort folder to write, a shard at a time. Without it the cohort stays in memory.
+        force: Replace an earlier cohort at `out`.
+    """
+    _check_choice("--date-order", date_order, get_args(DateOrder))
+    _check_choice("--user-from", user_from, get_args(UserFrom))
+    target = None if out is None else Path(out)
+    if target:
+        COHORT_FORMAT.check_target(target, force=force)
+    known, tally = Headers(columns), Tally()
+    try:
+        given = list(flatten(sources))
+        if not given:
+            raise LutealError("there is nothing to read; give a file, a folder or a DataFrame")
+        if len(given) == 1 and isinstance(given[0], Cohort) and drop_users is None:
+            return given[0].save(target, force=force) if target else given[0]
+        opened = [part for source in given for part in open_source(source, known, tally, target)]
+        dropped = set() if drop_users is None else read_ids(drop_users, known)
+    except PermissionError as error:
+        raise LutealError(
+            f"{error.filename}: you may not read it; check its permissions"
+        ) from error
+    _check_mapping_is_used(known, opened)
+    origin = max(map(_origin, given), key=BY_SENSITIVITY.index)
+    details: dict[str, Any] = {}
+
+    with open_sorter() as sorter, progress("Importing") as report:
+        builder = Builder(sorter, tally)
+        _gather(opened, builder, date_order, user_from, report)
+
+        def shards() -> Iterator[Shard]:
+            done = 0.0
+            for shard in builder.shards(dropped):
+                yield shard
+                done += len(shard) / len(builder.people.numbers)
+                report(READING_SHARE + (1 - READING_SHARE) * done, "sorting by person")
+            details["import"] = tally.details()
+
+        cohort = Cohort.collect(shards(), origin, details, out=target, force=force)
+    tally.warn()
+    return cohort
+
+
+def _gather(
+    opened: Sequence[Table | Cohort],
+    builder: Builder,
+    date_order: DateOrder | None,
+    user_from: UserFrom | None,
+    report: Report,
+) -> None:
+    tally, owners = builder.tally, Owners(builder.people, user_from)
+    cycle_rows: list[pd.DataFrame] = []
+    # Every table is recognised before any is read, so that a wrong one is refused at once.
+    formats = {table: recognise(table) for table in opened if isinstance(table, Table)}
+    for table, format_ in formats.items():
+        unread = table.other_headers(("user_id", *format_.columns))
+        owners.admit(table, unread)
+        tally.left_out["columns that are not read"] += len(unread)
+        tally.left_out["lines above a header"] += table.title_rows
+
+    for index, source in enumerate(opened):
+
+        def on_rows(done: float = READING_SHARE * index / len(opened)) -> None:
+            report(done, f"{tally.rows.total():,} rows")
+
+        if isinstance(source, Cohort):
+            tally.read["cohorts"] += 1
+            for shard in source.shards():
+                builder.add_shard(shard)
+                tally.rows["cohorts"] += len(shard.day)
+                on_rows()
+        else:
+            format_, dates = formats[source], DateReader(source, date_order)
+            tally.read[format_.kind] += 1
+            format_.read(Intake(source, format_, dates, owners, builder, cycle_rows, on_rows))
+    if formats and not builder.people.numbers:
+        raise next(iter(formats)).error("it has a header and no rows; check that the file is whole")
+    owners.check()
+    if cycle_rows:
+        add_cycles(pd.concat(cycle_rows, ignore_index=True), builder)
+
+
+def _origin(source: Path | pd.DataFrame | Cohort) -> Origin:
+    if isinstance(source, Cohort):
+        return source.origin
+    return exported_origin(source) if isinstance(source, Path) else "real"
+
+
+def _check_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:
+    if value is not None and value not in choices:
+        raise LutealError(f"{option} is {value!r}; use {' or '.join(choices)}")
+
+
+def _check_mapping_is_used(known: Headers, opened: Sequence[Table | Cohort]) -> None:
+    tables = [source for source in opened if isinstance(source, Table)]
+    keys = {header_key(header) for table in tables for header in table.headers}
+    for ours, theirs in known.mapping.items():
+        if tables and header_key(theirs) not in keys:
+            raise tables[0].error(
+                f"no table has the column {theirs!r} that --columns gives for {ours}; "
+                "check its spelling"
+            )

@@ -1,0 +1,171 @@
+"""A source table, whatever holds it, as batches of trimmed text."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from luteal.cohort.schema import Array
+from luteal.errors import LutealError
+from luteal.io import limits
+from luteal.io.headers import Headers, header_key
+
+BATCH_ROWS = 1 << 20
+MISSING = frozenset({"", "-", ".", "#n/a", "n/a", "na", "nan", "nat", "null"})
+"""No number or date. In ids, categories and values these are ordinary text."""
+YES, NO = frozenset({"1", "true", "y", "yes"}), frozenset({"0", "false", "n", "no"})
+
+
+@dataclass(frozen=True)
+class Column:
+    """Row i holds `words[codes[i]]`, so each distinct cell is cleaned and parsed once."""
+
+    words: pd.Series
+    codes: Array
+
+    def per_row(self, per_word: Iterable[object]) -> Array:
+        return np.asarray(per_word)[self.codes]
+
+    def is_in(self, words: Iterable[str]) -> Array:
+        return self.per_row(self.words.isin(words))
+
+    def folded(self) -> "Column":
+        """Without letter case, and with single spaces."""
+        words = self.words.str.casefold().str.normalize("NFC")
+        return Column(words.str.replace("[\\s\xa0]+", " ", regex=True), self.codes)
+
+
+class Table(ABC):
+    path: Path | None = None
+    decimal_comma = False
+    title_rows = 0
+
+    def __init__(self, name: str, headers: list[str], known: Headers) -> None:
+        self.name = name
+        self.headers = headers
+        if len(headers) > limits.COLUMNS:
+            raise self.error(f"it has over {limits.COLUMNS:,} columns; remove those not needed")
+        self.columns = known.match(headers)
+        """The position of each of our columns."""
+        keys = [header_key(header) for header in headers]
+        for ours, position in self.columns.items():
+            if keys.count(keys[position]) > 1:
+                raise self.error(f"two columns are called {self.header(ours)}; rename one")
+
+    def has(self, *columns: str) -> bool:
+        return all(column in self.columns for column in columns)
+
+    def header(self, column: str) -> str:
+        return repr(self.headers[self.columns[column]].strip())
+
+    def other_headers(self, columns: Iterable[str]) -> list[str]:
+        """The headers of every named column but these."""
+        taken = {self.columns.get(column) for column in columns}
+        rest = (header.strip() for at, header in enumerate(self.headers) if at not in taken)
+        return [header for header in rest if header]
+
+    def error(self, problem: str) -> LutealError:
+        return LutealError(f"{self.name}: {problem}")
+
+    def rows(self, columns: Iterable[str]) -> Iterator["Rows"]:
+        """Batches of those of these columns that it has. No other column is looked at."""
+        present = [column for column in dict.fromkeys(columns) if column in self.columns]
+        first = 0
+        for batch in self._batches([self.columns[column] for column in present]):
+            if size := len(batch[0]):
+                cells = dict(zip(present, map(self._column, batch), strict=True))
+                yield Rows(self, cells, np.arange(first, first + size))
+                first += size
+
+    def row_number(self, index: int) -> int:
+        """The number by which the user knows a row."""
+        return index + 1
+
+    @abstractmethod
+    def _batches(self, positions: list[int]) -> Iterator[list[pa.Array]]:
+        """These columns as text, some rows at a time."""
+
+    def _clean(self, words: pd.Series) -> pd.Series:
+        return words.str.strip()
+
+    def _column(self, cells: pa.Array) -> Column:
+        encoded = pc.dictionary_encode(cells.fill_null(""))
+        words = self._clean(pd.Series(encoded.dictionary, dtype="str"))
+        return Column(words, encoded.indices.to_numpy())
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A batch of a table, which can name the row and column of whatever is wrong in it."""
+
+    table: Table
+    cells: dict[str, Column]
+    index: Array
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    @cached_property
+    def blank(self) -> Array:
+        return np.logical_and.reduce([column.is_in([""]) for column in self.cells.values()])
+
+    def keep(self, keep: Array) -> "Rows":
+        if keep.all():
+            return self
+        cells = {}
+        for name, column in self.cells.items():
+            codes, used = pd.factorize(column.codes[keep])
+            cells[name] = Column(column.words.iloc[used].reset_index(drop=True), codes)
+        return Rows(self.table, cells, self.index[keep])
+
+    def refuse(self, wrong: Array, column: str, problem: str) -> None:
+        """Stop at the first wrong row. The cell itself may be health data, so it is not shown."""
+        if wrong.any():
+            row = self.table.row_number(int(self.index[wrong.argmax()]))
+            raise LutealError(
+                f"{self.table.name}, row {row}: column {self.table.header(column)} {problem}"
+            )
+
+    def text(self, name: str) -> Column:
+        """A column; all empty if the table lacks it."""
+        if name not in self.cells:
+            return Column(pd.Series([""], dtype="str"), np.zeros(len(self), dtype=np.int8))
+        column = self.cells[name]
+        self.refuse(
+            column.per_row(column.words.str.len() > limits.CELL_CHARACTERS),
+            name,
+            f"has over {limits.CELL_CHARACTERS:,} characters; shorten it, or close its quote",
+        )
+        damaged = column.per_row(column.words.str.contains("\0", regex=False))
+        self.refuse(damaged, name, "holds bytes that are not text; save the table again")
+        return column
+
+    def numbers(self, name: str) -> Array:
+        """Floats, NaN where missing."""
+        column = self.text(name).folded()
+        words = column.words.mask(column.words.isin(MISSING)).str.replace(",", ".")
+        wrong = words.notna() & ~words.str.fullmatch(
+            r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?"
+        )
+        self.refuse(column.per_row(wrong), name, "is not a number; give one, or leave it empty")
+        return column.per_row(words.astype("float64"))
+
+    def counts(self, name: str, low: int, high: int) -> Array:
+        """Whole numbers in a range, as floats that are NaN where missing."""
+        numbers = self.numbers(name)
+        wrong = (numbers < low) | (numbers > high) | (numbers > np.floor(numbers))
+        problem = f"is not a whole number from {low} to {high:,}; correct it, or leave it empty"
+        self.refuse(wrong, name, problem)
+        return numbers
+
+    def flags(self, name: str, *, default: bool) -> Array:
+        column = self.text(name).folded()
+        known = column.is_in(YES | NO | MISSING | {"missing", "unknown"})
+        self.refuse(~known, name, "is neither yes nor no; give one, or leave it empty")
+        return ~column.is_in(NO) if default else column.is_in(YES)

@@ -1,0 +1,52 @@
+"""What an import read, merged and left out. Counts only: no ids, cells or file names."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from luteal.cohort import Cohort
+from luteal.progress import log
+
+
+@dataclass
+class Tally:
+    read: Counter[str] = field(default_factory=Counter)
+    """Sources by kind."""
+    rows: Counter[str] = field(default_factory=Counter)
+    """Their rows by kind."""
+    merged: Counter[str] = field(default_factory=Counter)
+    left_out: Counter[str] = field(default_factory=Counter)
+    assumed: Counter[str] = field(default_factory=Counter)
+
+    def details(self) -> dict[str, dict[str, int]]:
+        return {
+            part: {reason: int(count) for reason, count in sorted(counts.items()) if count}
+            for part, counts in vars(self).items()
+        }
+
+    def warn(self) -> None:
+        if left_out := self.details()["left_out"]:
+            log.warning("Left out: %s", _listed(left_out))
+
+
+def describe_import(cohort: Cohort) -> list[str]:
+    """Short lines on how a cohort was imported. `read` has already logged what it left out."""
+    details = cohort.details.get("import", {})
+    lines = [
+        f"Read {kind}: {_counted(details['rows'].get(kind, 0), 'row', 'rows')} "
+        f"from {_counted(count, 'source', 'sources')}"
+        for kind, count in details.get("read", {}).items()
+    ]
+    for part in ("merged", "assumed"):
+        if details.get(part):
+            lines.append(f"{part.capitalize()}: {_listed(details[part])}")
+    people = _counted(len(cohort), "person", "people")
+    return [*lines, f"{people}, {_counted(cohort.event_count, 'event', 'events')}"]
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return "; ".join(f"{reason} ({count:,})" for reason, count in counts.items())
+
+
+def _counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
