@@ -25,6 +25,7 @@ from luteal.simulator.people import People, of_method
 from luteal.simulator.settings import YEAR, Settings
 
 LOGS_END_BETWEEN = to_days(["2018-01-01", "2025-07-01"])
+"""Early enough that the last cycle ovulates, however late, within 2025."""
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from luteal.cohort import Cohort, Shard, ragged
+from luteal.cohort import Cohort, Shard
 from luteal.cohort.schema import Array, Item
 from luteal.errors import LutealError
 from luteal.progress import progress
 from luteal.simulator.bleeding import log_periods, log_spotting
 from luteal.simulator.cycles import live_cycles
-from luteal.simulator.entries import Entries
 from luteal.simulator.habits import draw_attention, draw_stay
 from luteal.simulator.people import draw_people
 from luteal.simulator.priors import MIXTURES, Prior
@@ -86,7 +85,7 @@ def simulate_shard(
         rows.insert(0, "user_id", names.take(rows.pop("person").to_numpy()))
         return rows
 
-    items, item = _joined_items(groups)
+    items, item = _joined_items([(group.items, group.item) for group in groups])
     return Shard.build(
         table([group.users for group in groups]),
         items,
@@ -108,7 +107,7 @@ def _simulate_group(rng: Generator, rows: Array, settings: Settings) -> _Group:
         log_spotting(rng, people, cycles, attention, settings),
         *log_symptoms(rng, len(rows), cycles, attention, settings),
     ]
-    items, item = _joined_items(entries)
+    items, item = _joined_items([(part.items, part.item) for part in entries])
     cycle = np.concatenate([part.cycle for part in entries])
     day = np.concatenate([part.day for part in entries])
     kept = (attention.first_day[cycle] <= day) & (day <= attention.last_day[cycle])
@@ -120,8 +119,11 @@ def _simulate_group(rng: Generator, rows: Array, settings: Settings) -> _Group:
     return _Group(items, rows[person], day + records.day_zero[person], item, *placed)
 
 
-def _joined_items(parts: Sequence[Entries] | Sequence[_Group]) -> tuple[list[Item], Array]:
-    """Every part's items in one list, and every event's index in it."""
-    firsts = ragged.offsets_of(np.array([len(part.items) for part in parts]))[:-1]
-    indices = [part.item + first for part, first in zip(parts, firsts, strict=True)]
-    return [item for part in parts for item in part.items], np.concatenate(indices)
+def _joined_items(parts: Sequence[tuple[Sequence[Item], Array]]) -> tuple[list[Item], Array]:
+    """From each part's items and its events' indices in them, the same for all parts together."""
+    joined: list[Item] = []
+    indices = []
+    for items, item in parts:
+        indices.append(item + len(joined))
+        joined += items
+    return joined, np.concatenate(indices)

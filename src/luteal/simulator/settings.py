@@ -31,7 +31,7 @@ class Settings:
 
     # Who they are
     age_at_quantile: Curve = Curve(
-        (0, 0.06, 0.419, 0.66, 0.868, 0.95, 0.992, 1), (13, 16, 21, 26, 34, 41, 50, 58)
+        (0, 0.06, 0.419, 0.66, 0.871, 0.95, 0.992, 1), (13, 16, 21, 26, 34, 41, 50, 58)
     )
     height_cm: Normal = Normal(165, 7)
     bmi_above_15: LogNormal = LogNormal(8.5, 0.55)
@@ -41,12 +41,12 @@ class Settings:
     undated_share: float = 0.0
 
     # Natural cycles
-    cycle_days: Normal = Normal(26.6, 2.1)
+    cycle_days: Normal = Normal(26.15, 2.4)
     """Her usual length at age 37, before what irregularity adds."""
     luteal_days: Normal = Normal(12.4, 1.9)
-    variability_days: LogNormal = LogNormal(2.3, 0.62)
+    variability_days: LogNormal = LogNormal(2.25, 0.68)
     """The scale of her follicular phase's changes from cycle to cycle, at age 37."""
-    length_per_variability: float = 0.6
+    length_per_variability: float = 0.78
     """Irregular people also have longer cycles."""
     luteal_sd_per_variability: float = 0.7
     max_luteal_sd_days: float = 1.6
@@ -58,28 +58,29 @@ class Settings:
     delay_chance: Chance = Chance(0.025, 15)
     delay_days: Gamma = Gamma(10, 1.3)
     """Per cycle: how long an upset, such as illness, puts ovulation off."""
-    anovulation_chance: Chance = Chance(0.06, 12)
-    anovulatory_variability: float = 1.4
+    anovulation_chance: Chance = Chance(0.08, 12)
+    anovulatory_variability: float = 2.1
     days_by_age: Curve = Curve(
-        (18, 21, 27, 33, 37, 42, 47, 52), (1.3, 1.5, 1.0, 0.25, 0, -0.6, -0.7, 0.5)
+        (18, 21, 27, 33, 37, 42, 47, 52), (0.7, 1.2, 0.9, 0.25, 0, -0.7, -0.9, -1.5)
     )
+    """Besides what her greater variability adds at either end."""
     variability_by_age: Curve = Curve(
-        (18, 22, 27, 37, 42, 47, 52), (1.46, 1.3, 1.15, 1, 1.08, 1.45, 3)
+        (18, 22, 27, 37, 42, 48, 52), (1.8, 1.4, 1.22, 1, 1.08, 1.4, 4.3)
     )
     days_by_bmi: Curve = Curve((22, 27, 32, 37, 42), (0, 0.3, 0.5, 0.8, 1.5))
 
     # Bleeding
-    period_days: Normal = Normal(4.75, 1.1)
+    period_days: Normal = Normal(4.63, 1.13)
     period_sd_days: float = 0.85
     heaviness: Normal = Normal(0, 0.55)
     flow_sd: float = 0.83
     first_day_flow: float = 0.0
     flow_by_progress: Curve = Curve((0.2, 0.5, 1), (0.95, 0.3, -1.3))
     """Later days, by how far through the period they are."""
-    flow_thresholds: tuple[float, float] = (-0.27, 0.74)
+    flow_thresholds: tuple[float, float] = (-0.28, 0.73)
     """Where light turns to medium, and medium to heavy."""
     hormonal_flow: float = -0.3
-    spotting_days: Gamma = Gamma(0.62, 0.5)
+    spotting_days: Gamma = Gamma(0.35, 0.45)
     """Per cycle on average, as she would log them."""
     spotting_places: tuple[float, float, float] = (0.55, 0.25, 0.2)
     """Just after a period, just before the next, and anywhere between."""
@@ -112,11 +113,11 @@ class Settings:
 
     # Logging
     min_history_days: int = 100
-    further_history_days: Gamma = Gamma(600, 0.6)
+    further_history_days: Gamma = Gamma(665, 0.56)
     max_history_days: int = 3652
     joins_mid_cycle_share: float = 0.3
-    miss_chance: Chance = Chance(0.025, 6)
-    break_chance: Chance = Chance(0.04, 4)
+    miss_chance: Chance = Chance(0.021, 4)
+    break_chance: Chance = Chance(0.084, 4)
     """Per cycle: she puts the tracker away."""
     break_cycles: LogNormal = LogNormal(4, 0.65)
     hide_chance: Chance = Chance(0.004, 3)
@@ -136,12 +137,13 @@ class Settings:
     """With no interest left, she would miss this many times more periods again."""
 
     # Symptoms
-    symptom_logger_share: float = 0.78
-    daily_logger_share: float = 0.012
+    symptom_logger_share: float = 0.84
+    daily_logger_share: float = 0.01
     daily_visit_chance: Chance = Chance(0.8, 8)
-    first_day_visit_chance: Chance = Chance(0.88, 5)
-    period_visit_chance: Chance = Chance(0.3, 2)
-    other_visit_chance: Chance = Chance(0.016, 25)
+    first_day_visit_chance: Chance = Chance(0.76, 4)
+    period_visit_chance: Chance = Chance(0.27, 2)
+    premenstrual_visit_chance: Chance = Chance(0.1, 6)
+    other_visit_chance: Chance = Chance(0.015, 40)
     breadth: Gamma = Gamma(1, 3)
     """Scales her chance of tracking each category."""
     item_propensity: Gamma = Gamma(1, 1.2)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from luteal.cohort import ragged
 from luteal.cohort.schema import Array, Item
 from luteal.simulator.cycles import Kind, TrueCycles
-from luteal.simulator.distributions import happens
+from luteal.simulator.distributions import Chance, happens
 from luteal.simulator.entries import Entries
 from luteal.simulator.habits import Attention
 from luteal.simulator.settings import Settings
@@ -48,27 +48,41 @@ def _visits(
     rng: Generator, count: int, cycles: TrueCycles, attention: Attention, settings: Settings
 ) -> tuple[Array, Array]:
     """The cycle and day of each visit, with no day twice."""
-    person = cycles.person
+    person, start, interest = cycles.person, cycles.start, attention.interest
     logs = happens(rng, settings.symptom_logger_share, count)[person] & attention.present
-    other_chance = np.where(
-        happens(rng, settings.daily_logger_share, count),
-        settings.daily_visit_chance.draw(rng, count),
-        settings.other_visit_chance.draw(rng, count),
+
+    def personal(chance: Chance) -> Array:
+        return chance.draw(rng, count)[person]
+
+    def during(first: Array, days: Array, chance: Array) -> tuple[Array, Array]:
+        """Visits on each of `days` days from `first`, with this chance a day."""
+        # Scattering visits over the days costs far less than tossing a coin for each.
+        per_day = -np.log1p(-chance.clip(0, HIGHEST_VISIT_CHANCE))
+        cycle, _ = ragged.expand(rng.poisson(per_day * days * logs))
+        return cycle, first[cycle] + rng.integers(days[cycle])
+
+    daily = happens(rng, settings.daily_logger_share, count)[person]
+    any_day = np.where(
+        daily, personal(settings.daily_visit_chance), personal(settings.other_visit_chance)
     )
-    other_chance = other_chance.clip(0, HIGHEST_VISIT_CHANCE)[person] * attention.interest
-    # Scattering visits over a cycle costs far less than tossing a coin for each of its days.
-    anytime, _ = ragged.expand(rng.poisson(-np.log1p(-other_chance) * cycles.length * logs))
-    any_day = cycles.start[anytime] + rng.integers(cycles.length[anytime])
-
-    period, offset = ragged.expand(cycles.period_length * (logs & attention.period_logged))
-    first_chance = settings.first_day_visit_chance.draw(rng, count)[person]
-    later_chance = settings.period_visit_chance.draw(rng, count)[person] * attention.interest
-    comes = happens(rng, np.where(offset == 0, first_chance[period], later_chance[period]))
-    period, offset = period[comes], offset[comes]
-
-    joining = np.flatnonzero(logs & (attention.first_day > cycles.start))
-    cycle = np.concatenate([anytime, period, joining])
-    day = np.concatenate([any_day, cycles.start[period] + offset, attention.first_day[joining]])
+    bleeding_days = cycles.period_length * attention.period_logged
+    joining = np.flatnonzero(logs & (attention.first_day > start))
+    visits = [
+        (joining, attention.first_day[joining]),
+        during(start, cycles.length, any_day * interest),
+        during(start, bleeding_days.clip(0, 1), personal(settings.first_day_visit_chance)),
+        during(
+            start + 1,
+            (bleeding_days - 1).clip(0),
+            personal(settings.period_visit_chance) * interest,
+        ),
+        during(
+            cycles.end + 1 - PREMENSTRUAL_DAYS,
+            PREMENSTRUAL_DAYS * (cycles.kind == Kind.OVULATORY),
+            personal(settings.premenstrual_visit_chance) * interest,
+        ),
+    ]
+    cycle, day = map(np.concatenate, zip(*visits, strict=True))
     _, once = np.unique(ragged.person_day(cycle, day), return_index=True)
     return cycle[once], day[once]
 
