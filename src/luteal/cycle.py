@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import Shard, ragged
-from luteal.cohort.schema import HIDDEN, PREGNANCY, UNOBSERVED, Array, to_dates
+from luteal.cohort.schema import HIDDEN, OPEN_END, PREGNANCY, UNOBSERVED, Array, to_dates
 
 SAME_PERIOD_DAYS = 10
 EXCLUDING_SPANS = (HIDDEN, PREGNANCY, UNOBSERVED)
@@ -46,6 +46,14 @@ class Cycles:
         starts = ragged.person_day(self.person, self.start)
         index = np.searchsorted(starts, ragged.person_day(person, day), side="right") - 1
         return np.where(np.append(self.person, -1)[index] == person, index, -1)
+
+    def starts_on(self, person: Array, day: Array) -> Array:
+        """Whether each day is the first of a cycle."""
+        return np.append(self.start, OPEN_END)[self.containing(person, day)] == day
+
+    def excludes(self, person: Array, day: Array) -> Array:
+        """Whether each day falls in an excluded cycle."""
+        return np.append(self.excluded, False)[self.containing(person, day)]
 
 
 def find_cycles(shard: Shard) -> Cycles:

@@ -3,9 +3,9 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +55,8 @@ class FolderFormat:
     version: int
     contents: tuple[str, ...]
     """Patterns of the other paths in the folder. Anything else there belongs to the user."""
+    nested: Mapping[str, "FolderFormat"] = field(default_factory=dict)
+    """Subfolders that are outputs in their own right."""
 
     def holds(self, path: Path) -> bool:
         return (path / self.manifest).is_file()
@@ -107,4 +109,7 @@ class FolderFormat:
             return False
         patterns = (self.manifest, ".DS_Store", *self.contents)
         ours = {part for pattern in patterns for part in path.glob(pattern)}
+        for name, inner in self.nested.items():
+            if inner._is_only_ours(path / name):
+                ours |= {path / name, *(path / name).rglob("*")}
         return all(part in ours for part in path.rglob("*"))

@@ -123,8 +123,12 @@ class Cohort:
     def __len__(self) -> int:
         return len(self.users)
 
+    def summary(self) -> str:
+        people = "person" if len(self) == 1 else "people"
+        return f"{len(self):,} {self.origin} {people} with {self.event_count:,} events"
+
     def __repr__(self) -> str:
-        return f"Cohort({len(self):,} {self.origin} people, {self.event_count:,} events)"
+        return f"<Cohort: {self.summary()}>"
 
 
 def _is_real(origin: Origin) -> bool:

@@ -1,0 +1,3 @@
+from luteal.cli import main
+
+main()

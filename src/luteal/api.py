@@ -1,0 +1,127 @@
+"""The verbs of the Python interface. Those that need PyTorch import it when called."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
+
+import pandas as pd
+
+from luteal.cohort import Cohort
+from luteal.cycle import cycle_table, daily_table
+from luteal.errors import LutealError, require
+from luteal.events.presets import DEFAULT_PRESET, PRESETS
+from luteal.io import Source, export_csv, read
+from luteal.simulator import simulate
+from luteal.stats.split import FOLDS
+from luteal.training.recipe import Keep
+
+if TYPE_CHECKING:
+    from luteal.events.model import EventModel
+    from luteal.forecasting.tables import Today
+
+__all__ = ["Cohort", "LutealError", "read", "simulate"]
+
+Location = str | PathLike[str]
+
+
+def cycles(source: Source, *, daily: bool = False) -> pd.DataFrame:
+    """Everyone's cycles: `user_id, start, length, period_length, excluded`.
+
+    With `daily`, a row per day instead: `user_id, date, cycle_day, phase, excluded`.
+    """
+    return pd.concat(cycles_in_parts(read(source), daily=daily), ignore_index=True)
+
+
+def cycles_in_parts(cohort: Cohort, *, daily: bool) -> Iterator[pd.DataFrame]:
+    return map(daily_table if daily else cycle_table, cohort.shards())
+
+
+def export(
+    source: Source, out: Location, *, format: Literal["csv"] = "csv", force: bool = False
+) -> None:
+    """Write a cohort as a folder of CSV tables that `read` gives back unchanged."""
+    require(format == "csv", f"there is no export format {format!r}; use csv")
+    export_csv(read(source), out, force=force)
+
+
+def load(model: "Location | EventModel", *, device: str | None = None) -> "EventModel":
+    """Open a model folder, on CUDA if there is a GPU and `device` is not "cpu"."""
+    from luteal.events.model import EventModel
+
+    return model if isinstance(model, EventModel) else EventModel.load(model, device=device)
+
+
+def train(
+    source: Source,
+    *,
+    preset: str | None = None,
+    parent: "Location | EventModel | None" = None,
+    minutes: float | None = None,
+    epochs: int | None = None,
+    keep: Keep = "best",
+    seed: int = 0,
+    fold: int = 0,
+    device: str | None = None,
+    out: Location | None = None,
+    force: bool = False,
+) -> "EventModel":
+    """Train an event model on 60% of the people; 10% validate and 30% are never seen.
+
+    Args:
+        preset: "tiny" (the default), "small" or "paper", trained from scratch.
+        parent: A model to adapt to this cohort and its vocabulary, in place of a preset.
+        minutes: A time budget. With `epochs` too, the first limit reached ends the run.
+        keep: The weights with the "best" validation loss, or the "last" ones.
+        fold: 0 to 3; each holds out other people.
+        out: A model folder to write. The same call then resumes a run that was killed.
+    """
+    require(not (preset and parent), "a preset trains from scratch; give it or --from, not both")
+    require(preset in (None, *PRESETS), f"there is no preset {preset!r}; use {', '.join(PRESETS)}")
+    require(minutes is None or 0 < minutes < 1e7, f"minutes is {minutes}; give a number above 0")
+    require(epochs is None or epochs > 0, f"epochs is {epochs}; give 1 or more")
+    require(keep in get_args(Keep), f"keep is {keep!r}; use best or last")
+    require(fold in range(FOLDS), f"fold is {fold}; give 0 to {FOLDS - 1}")
+    require(seed >= 0, f"seed is {seed}; give 0 or more")
+    cohort = read(source)
+
+    from luteal.events import train as training
+
+    start = None if parent is None else load(parent, device=device)
+    return training.train(
+        cohort,
+        PRESETS[start.training["preset"] if start else preset or DEFAULT_PRESET],
+        parent=start,
+        minutes=minutes,
+        epochs=epochs,
+        keep=keep,
+        seed=seed,
+        fold=fold,
+        device=device,
+        out=None if out is None else Path(out),
+        force=force,
+    )
+
+
+def forecast(
+    source: Source,
+    model: "Location | EventModel",
+    *,
+    today: "Today" = None,
+    daily: bool = False,
+) -> pd.DataFrame:
+    """Next periods: `user_id, today, status, p_unlogged, next_period, low_80, high_80`.
+
+    `today` is a date, or "last" for each person's last logged day; later entries are ignored.
+    With `daily`, a row per coming day instead: `user_id, date, p_period_start`.
+    """
+    parts = forecast_in_parts(read(source), model, today=today, daily=daily)
+    return pd.concat(parts, ignore_index=True)
+
+
+def forecast_in_parts(
+    cohort: Cohort, model: "Location | EventModel", *, today: "Today", daily: bool
+) -> Iterator[pd.DataFrame]:
+    from luteal.forecasting.tables import forecast_tables
+
+    return forecast_tables(load(model), cohort, today, daily=daily)

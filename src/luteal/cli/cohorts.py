@@ -1,0 +1,95 @@
+"""Commands that make, list and export cohorts."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option, Typer, echo
+
+import luteal
+from luteal.cli.options import (
+    CohortOut,
+    Columns,
+    DateOrder,
+    Force,
+    Seed,
+    Sources,
+    TableOut,
+    emit,
+    parse_columns,
+)
+
+app = Typer()
+
+
+@app.command()
+def simulate(
+    users: Annotated[int, Option(help="How many people.")],
+    out: CohortOut,
+    prior: Annotated[
+        Literal["tracker", "wide"],
+        Option(help="People like a tracker's users, or far more varied ones."),
+    ] = "tracker",
+    seed: Seed = 0,
+    force: Force = False,
+) -> None:
+    """Simulate a cohort, with its hidden truth."""
+    cohort = luteal.simulate(users, prior=prior, seed=seed, out=out, force=force)
+    echo(f"Wrote {cohort.summary()} to {out}")
+
+
+@app.command("import")
+def import_(
+    sources: Sources,
+    out: CohortOut,
+    columns: Columns = None,
+    date_order: DateOrder = None,
+    user_from: Annotated[
+        Literal["folder", "filename"] | None,
+        Option(help="What names the owner of a file that has no ids."),
+    ] = None,
+    drop_users: Annotated[
+        Path | None, Option(metavar="FILE", help="Ids to leave out, one to a line.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Read tables of events, cycles or people into a cohort folder."""
+    from luteal.io import describe_import
+
+    cohort = luteal.read(
+        sources,
+        columns=parse_columns(columns),
+        date_order=date_order,
+        user_from=user_from,
+        drop_users=drop_users,
+        out=out,
+        force=force,
+    )
+    echo("\n".join([*describe_import(cohort), f"Wrote {cohort.summary()} to {out}"]))
+
+
+@app.command()
+def cycles(
+    sources: Sources,
+    daily: Annotated[bool, Option("--daily", help="Each day's cycle day and phase.")] = False,
+    out: TableOut = None,
+    columns: Columns = None,
+    date_order: DateOrder = None,
+    force: Force = False,
+) -> None:
+    """List everyone's cycles."""
+    from luteal.api import cycles_in_parts
+
+    cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
+    emit(cycles_in_parts(cohort, daily=daily), out, private=cohort.is_real, force=force)
+
+
+@app.command()
+def export(
+    sources: Sources,
+    out: Annotated[Path, Option(help="The folder to write.")],
+    format: Annotated[Literal["csv"], Option()] = "csv",
+    force: Force = False,
+) -> None:
+    """Write a cohort as CSV tables that import back unchanged."""
+    luteal.export(sources, out, format=format, force=force)
+    echo(f"Wrote {out}")

@@ -1,0 +1,100 @@
+"""Commands that train a model and generate from it."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option, Typer, echo
+
+import luteal
+from luteal.cli.options import (
+    CohortOut,
+    Columns,
+    DateOrder,
+    Device,
+    Force,
+    ModelFolder,
+    Seed,
+    Sources,
+    parse_columns,
+)
+from luteal.errors import require
+
+app = Typer()
+
+
+@app.command()
+def train(
+    sources: Sources,
+    out: Annotated[Path, Option(metavar="MODEL", help="The model folder to write.")],
+    preset: Annotated[
+        Literal["tiny", "small", "paper"] | None, Option(help="Train this size from scratch.")
+    ] = None,
+    parent: Annotated[
+        Path | None, Option("--from", metavar="MODEL", help="Adapt this model to the cohort.")
+    ] = None,
+    minutes: Annotated[float | None, Option(help="A time budget.")] = None,
+    epochs: Annotated[int | None, Option(help="At most this many passes over the data.")] = None,
+    keep: Annotated[
+        Literal["best", "last"], Option(help="Which weights: best by validation loss, or last.")
+    ] = "best",
+    fold: Annotated[int, Option(help="0 to 3; each holds out other people.")] = 0,
+    seed: Seed = 0,
+    device: Device = None,
+    columns: Columns = None,
+    date_order: DateOrder = None,
+    force: Force = False,
+) -> None:
+    """Train a model of cycles and symptoms. Run it again to resume after a kill."""
+    model = luteal.train(
+        luteal.read(sources, columns=parse_columns(columns), date_order=date_order),
+        preset=preset,
+        parent=parent,
+        minutes=minutes,
+        epochs=epochs,
+        keep=keep,
+        seed=seed,
+        fold=fold,
+        device=device,
+        out=out,
+        force=force,
+    )
+    echo(f"Wrote {model.summary()} to {out}")
+
+
+@app.command()
+def generate(
+    model: ModelFolder,
+    out: CohortOut,
+    users: Annotated[int | None, Option(help="How many new people.")] = None,
+    age: Annotated[str | None, Option(help="Only this age, or range: 30 or 21-33.")] = None,
+    birth_control: Annotated[str | None, Option(help="Only this method, or none.")] = None,
+    source: Annotated[
+        Path | None,
+        Option("--continue", metavar="SOURCE", help="Generate these people's futures instead."),
+    ] = None,
+    prompt_cycles: Annotated[
+        int | None, Option(help="Continue after this many cycles.  [default: 3]")
+    ] = None,
+    rollouts: Annotated[int | None, Option(help="Futures per person.  [default: 1]")] = None,
+    top_k: Annotated[
+        int | None, Option(help="Continue from the k likeliest tokens.  [default: 100]")
+    ] = None,
+    seed: Seed = 0,
+    device: Device = None,
+    force: Force = False,
+) -> None:
+    """Generate new people, or the futures of given ones."""
+    options = {"prompt_cycles": prompt_cycles, "rollouts": rollouts, "top_k": top_k}
+    given = {name: value for name, value in options.items() if value is not None}
+    require((users is None) != (source is None), "give one of --users N and --continue SOURCE")
+    if source is None:
+        require(not given, "--prompt-cycles, --rollouts and --top-k go with --continue")
+        cohort = luteal.load(model, device=device).generate(
+            users or 0, age=age, birth_control=birth_control, seed=seed, out=out, force=force
+        )
+    else:
+        require(age is None and birth_control is None, "--age and --birth-control go with --users")
+        cohort = luteal.load(model, device=device).continue_from(
+            luteal.read(source), **given, seed=seed, out=out, force=force
+        )
+    echo(f"Wrote {cohort.summary()} to {out}")

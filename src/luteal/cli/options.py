@@ -1,0 +1,55 @@
+"""Arguments and options that several commands take, and how a table comes out."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Sources = Annotated[
+    list[Path],
+    Argument(metavar="SOURCE...", help="A cohort folder, or files and folders that import reads."),
+]
+ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]
+CohortOut = Annotated[Path, Option(metavar="COHORT", help="The cohort folder to write.")]
+TableOut = Annotated[
+    Path | None, Option(help="Write a .csv, .parquet or .json file instead of printing.")
+]
+Force = Annotated[bool, Option("--force", help="Replace an earlier output of the same kind.")]
+Seed = Annotated[int, Option(min=0, help="The same seed repeats a run.")]
+Device = Annotated[
+    Literal["cpu", "cuda"] | None, Option(help="By default, cuda where there is a GPU.")
+]
+Columns = Annotated[
+    str | None, Option(metavar="OURS=THEIRS,...", help="The headers that your tables use.")
+]
+DateOrder = Annotated[
+    Literal["dmy", "mdy"] | None, Option(help="How to read a date such as 01/02/2024.")
+]
+
+
+def parse_columns(text: str | None) -> dict[str, str] | None:
+    from luteal.errors import require
+
+    if text is None:
+        return None
+    pairs = [[name.strip() for name in pair.split("=", 1)] for pair in text.split(",")]
+    require(
+        all(len(pair) == 2 and all(pair) for pair in pairs),
+        "--columns takes ours=theirs pairs, such as user_id=subject,date=day",
+    )
+    return dict(map(tuple, pairs))  # type: ignore[arg-type]
+
+
+def emit(tables: "Iterable[pd.DataFrame]", out: Path | None, *, private: bool, force: bool) -> None:
+    """Write a table to `out`, or print it as CSV."""
+    from luteal.io import write_csv, write_table
+
+    if out is None:
+        write_csv(tables, sys.stdout)
+    else:
+        write_table(tables, out, private=private, force=force)

@@ -1,0 +1,1 @@
+"""The generative model of logs: tokens, network, training and sampling."""

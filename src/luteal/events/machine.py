@@ -1,0 +1,379 @@
+"""The state machine that follows a timeline token by token.
+
+It says which tokens may come next, and describes where she stands to the network. Training,
+sampling and forecasting all run these same few functions. They stay in one file because Numba
+renews its cache of a function only when that function's own file changes.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from luteal.cohort.schema import BLEEDING, Array
+from luteal.cycle import SAME_PERIOD_DAYS
+from luteal.events.tokens import (
+    CE,
+    CS,
+    END,
+    FIRST_GAP,
+    FIRST_PROMPT,
+    GAP_DAYS,
+    PCE,
+    PCS,
+    PROMPT_LENGTH,
+    RESUME,
+    gap_token,
+)
+from luteal.events.vocabulary import Vocabulary
+
+IN_PROMPT, IN_PRE_CYCLE, IN_CYCLE, AWAITING_GAP, AWAITING_CYCLE = range(5)
+
+RECENT_CYCLES = 12
+USUAL_LENGTH, USUAL_SPREAD = 29.0, 2.5  # assumed until she has cycles of her own
+NEVER = 1e6  # days: the upper bound on the length of an open cycle
+UNSCORED = -1
+
+STATE = np.dtype(
+    [
+        ("block", np.int32),
+        ("steps", np.int32),
+        ("elapsed", np.int32),
+        ("cycle_day", np.int32),  # 0 on a period's first day
+        ("since_bleed", np.int32),
+        ("owes_bleed", np.int32),  # a cycle has opened, and its bleeding is yet to come
+        ("next_item", np.int32),  # the first that may follow today; 0 on an empty day
+        ("bleeding_days", np.int32),
+        ("earlier_bleeding_days", np.int32),
+        ("blocks", np.int32),  # cycles opened
+        ("cycles", np.int32),  # cycles closed and not excluded
+        ("typical", np.float32),
+        ("spread", np.float32),
+        ("long_share", np.float32),
+        ("recent", np.float32, RECENT_CYCLES),  # lengths, newest first
+    ],
+    align=True,
+)
+
+CUE_SIZES = (80, 64, 12, 12, 16)
+CUE_STARTS = tuple(int(start) for start in np.cumsum((0, *CUE_SIZES[:-1])))
+STATISTICS = 8
+CYCLE_DAY, EARLIEST, TYPICAL, SPREAD = range(4)
+
+
+class Rules(NamedTuple):
+    """A vocabulary's grammar, as arrays."""
+
+    slot_starts: Array
+    bleeds: Array
+    successor: Array
+    """For each item, the first that may follow it on the same day."""
+    last_bleeding: int
+    has_symptoms: bool
+    gaps: int
+    """How many of the gap tokens may be generated."""
+    bleeding_window: int
+    """How many days after a bleed another may come in the same cycle."""
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary) -> "Rules":
+        items = vocabulary.items
+        bleeds = np.array([item in BLEEDING for item in items])
+        category_end = {item.category: index + 1 for index, item in enumerate(items)}
+        successor = [
+            index + 1 if item.category in vocabulary.multi_valued else category_end[item.category]
+            for index, item in enumerate(items)
+        ]
+        return cls(
+            vocabulary.slot_starts,
+            bleeds,
+            np.array(successor),
+            int(np.flatnonzero(bleeds)[-1]),
+            not bleeds.all(),
+            int(gap_token(np.array(vocabulary.longest_gap))) - FIRST_GAP + 1,
+            0 if vocabulary.first_days_only else SAME_PERIOD_DAYS,
+        )
+
+
+class Readers(NamedTuple):
+    """The state of some timelines, a row each."""
+
+    states: Array
+    counts: Array
+    """How often she has logged each item."""
+    habits: Array
+    """The same, as a damped rate per cycle."""
+
+    @classmethod
+    def blank(cls, rows: int, rules: Rules) -> "Readers":
+        shape = (rows, len(rules.bleeds))
+        return cls(np.zeros(rows, STATE), np.zeros(shape, np.float32), np.zeros(shape, np.float32))
+
+
+class Inputs(NamedTuple):
+    """What the network sees, a row per position: arrays here, and tensors once on its device."""
+
+    tokens: Any
+    positions: Any
+    cues: Any
+    """Rows of an embedding table: cycle day, days until due, days since bleeding, and so on."""
+    statistics: Any
+    habits: Any
+    clock: Any
+    """In days: `CYCLE_DAY`, the `EARLIEST` length still possible, her `TYPICAL` and `SPREAD`."""
+    allowed: Any
+    """Which tokens may come next."""
+
+    @classmethod
+    def empty(cls, rows: int, rules: Rules) -> "Inputs":
+        items = len(rules.bleeds)
+        return cls(
+            np.empty(rows, np.int64),
+            np.empty(rows, np.int64),
+            np.empty((rows, len(CUE_SIZES)), np.int64),
+            np.empty((rows, STATISTICS), np.float32),
+            np.empty((rows, items), np.float32),
+            np.empty((rows, 4), np.float32),
+            np.empty((rows, rules.slot_starts[-1] + items), np.bool_),
+        )
+
+
+class Targets(NamedTuple):
+    """What training asks of each position."""
+
+    tokens: Any
+    """The next token, or `UNSCORED`."""
+    length_bounds: Any
+    """The shortest and longest that this cycle turned out to be; zeros where it is not asked."""
+
+    @classmethod
+    def empty(cls, rows: int) -> "Targets":
+        return cls(np.full(rows, UNSCORED), np.zeros((rows, 2), np.float32))
+
+
+@njit(cache=True)
+def _close_cycle(state: Any) -> None:
+    """Take the finished cycle into her statistics, which a missed period must not move."""
+    recent = state.recent
+    for index in range(RECENT_CYCLES - 1, 0, -1):
+        recent[index] = recent[index - 1]
+    recent[0] = state.cycle_day
+    state.cycles += 1
+    count = min(state.cycles, RECENT_CYCLES)
+    # The lower median: of two lengths, the longer is the likelier to hide a period.
+    middle = 0.0
+    for candidate in recent[:count]:
+        rank = 0
+        for length in recent[:count]:
+            rank += length < candidate
+        if 2 * rank < count:
+            middle = max(middle, candidate)
+    pull, spread, long = 0.0, 2 * USUAL_SPREAD, 0
+    for length in recent[:count]:
+        if length > 1.65 * middle:
+            long += 1
+        else:
+            pull += min(max(length - middle, -4.0), 4.0)
+            spread += min(abs(length - middle), 15.0)
+    state.typical = min(middle + pull / (count - long), 120.0)
+    state.spread = spread / (count - long + 1)
+    state.long_share = long / (count + 2)
+
+
+@njit(cache=True, inline="always")
+def _habit(count: float, blocks: int) -> float:
+    return np.log1p(np.float32(4 * count / (blocks + 1)))
+
+
+@njit(cache=True, inline="always")
+def _advance(readers: Readers, row: int, step: Any, rules: Rules) -> None:
+    state, token = readers.states[row], step.token
+    state.steps += 1
+    item = token - rules.slot_starts[-1]
+    if item >= 0:
+        state.next_item = rules.successor[item]
+        readers.counts[row, item] += 1
+        readers.habits[row, item] = _habit(readers.counts[row, item], state.blocks)
+        if rules.bleeds[item]:
+            state.bleeding_days += 1
+            state.since_bleed = state.owes_bleed = 0
+    elif FIRST_GAP <= token < FIRST_PROMPT:
+        state.elapsed += step.days
+        state.cycle_day += step.days
+        state.since_bleed += step.days
+        state.next_item = 0
+        if state.block == AWAITING_GAP:
+            state.block = AWAITING_CYCLE
+            if state.blocks and not step.excluded:
+                _close_cycle(state)
+    elif token == CS:
+        state.block, state.owes_bleed = IN_CYCLE, 1
+        state.earlier_bleeding_days = state.bleeding_days
+        state.cycle_day = state.since_bleed = state.bleeding_days = 0
+        state.blocks += 1
+        for item in range(len(rules.bleeds)):
+            if readers.counts[row, item]:
+                readers.habits[row, item] = _habit(readers.counts[row, item], state.blocks)
+    elif token == PCS:
+        state.block = IN_PRE_CYCLE
+    elif token in (CE, PCE):
+        state.block = AWAITING_GAP
+
+
+@njit(cache=True, inline="always")
+def _allow(state: Any, rules: Rules, allowed: Array) -> None:
+    """Mark the tokens after which the timeline can still become a valid one."""
+    allowed[:] = False
+    if state.block == IN_PROMPT:
+        if state.steps < PROMPT_LENGTH:
+            allowed[rules.slot_starts[state.steps - 1] : rules.slot_starts[state.steps]] = True
+        else:
+            allowed[CS], allowed[PCS] = True, rules.has_symptoms
+    elif state.block == AWAITING_GAP:
+        too_short = max(SAME_PERIOD_DAYS - state.since_bleed, 0) if state.blocks else 0
+        allowed[FIRST_GAP + too_short : FIRST_GAP + rules.gaps] = True
+    elif state.block == AWAITING_CYCLE:
+        allowed[CS] = True
+    else:
+        in_cycle = state.block == IN_CYCLE
+        bleeding_room = rules.bleeding_window - state.since_bleed if in_cycle else -1
+        first_item = rules.slot_starts[-1]
+        for item in range(state.next_item, len(rules.bleeds)):
+            if rules.bleeds[item]:
+                allowed[first_item + item] = bleeding_room >= 0
+            else:
+                bleed_can_follow = rules.successor[item] <= rules.last_bleeding
+                allowed[first_item + item] = bleed_can_follow or not state.owes_bleed
+        if state.next_item and not state.owes_bleed:
+            allowed[END] = allowed[CE if in_cycle else PCE] = True
+            gaps = rules.gaps if rules.has_symptoms else max(bleeding_room, 0)
+            allowed[FIRST_GAP : FIRST_GAP + gaps] = True
+
+
+@njit(cache=True, inline="always")
+def _describe(readers: Readers, row: int, rules: Rules, inputs: Inputs, at: int) -> None:
+    state = readers.states[row]
+    day, typical = state.cycle_day, state.typical
+    _allow(state, rules, inputs.allowed[at])
+    for item in range(len(rules.bleeds)):
+        inputs.habits[at, item] = readers.habits[row, item]
+
+    inputs.clock[at, CYCLE_DAY] = day
+    inputs.clock[at, EARLIEST] = day + 1 + max(SAME_PERIOD_DAYS - state.since_bleed, 0)
+    inputs.clock[at, TYPICAL] = typical
+    inputs.clock[at, SPREAD] = state.spread
+
+    cues = (
+        1 + min(day, 48 + day // 4) if state.blocks else 0,
+        1 + max(min(round(typical) - day, 40) + 22, 0) if state.blocks else 0,
+        np.int64(state.since_bleed) if state.blocks else SAME_PERIOD_DAYS + 1,
+        np.int64(state.earlier_bleeding_days),
+        min(state.blocks, 6 + state.blocks // 6),
+    )
+    for index, cue in enumerate(cues):
+        inputs.cues[at, index] = CUE_STARTS[index] + min(cue, CUE_SIZES[index] - 1)
+
+    last = state.recent[0] if state.cycles else typical
+    statistics = (
+        4.0 * np.log(typical / USUAL_LENGTH),
+        1.0 * np.log(state.spread / USUAL_SPREAD),
+        min(max(last - typical, -5.0), 5.0) / 3.0,
+        2.0 * min(np.log(last / typical), 1.0),
+        4.0 * state.long_share,
+        2.0 / (1 + state.cycles),
+        min(day / typical, 3.0),
+        np.sqrt(min(state.elapsed, 3650) / 1000.0),
+    )
+    for index, value in enumerate(statistics):
+        inputs.statistics[at, index] = value
+
+
+@njit(cache=True)
+def _length_bounds(steps: Array, opening: int) -> tuple[float, float]:
+    """The bounds on the length of the cycle that opens here. The log's end censors it."""
+    days = 0.0
+    for step in steps[opening + 1 :]:
+        if step.token == CS:
+            return days, days
+        days += step.days
+    return days + 1, NEVER
+
+
+@njit(cache=True)
+def read_windows(
+    steps: Array,
+    offsets: Array,
+    windows: Array,
+    rules: Rules,
+    readers: Readers,
+    inputs: Inputs,
+    targets: Targets,
+) -> None:
+    """Fill in the windows' positions, end to end, and leave a blank reader at each one's end."""
+    at = 0
+    for row, window in enumerate(windows):
+        history = steps[offsets[window.person] : offsets[window.person + 1]]
+        state, window_at = readers.states[row], at
+        state.typical, state.spread = USUAL_LENGTH, USUAL_SPREAD
+        bounds = (0.0, 0.0)
+        for index in range(window.stop):
+            step = history[index]
+            _advance(readers, row, step, rules)
+            if step.token == CS:
+                bounds = _length_bounds(history, index)
+            if PROMPT_LENGTH <= index < window.start:
+                continue
+            resumes = index == 0 and window.start > PROMPT_LENGTH
+            inputs.tokens[at] = RESUME if resumes else step.token
+            inputs.positions[at] = at - window_at
+            _describe(readers, row, rules, inputs, at)
+            if window.scored <= index < len(history) - 1:
+                following = history[index + 1]
+                if inputs.allowed[at, following.token] and not following.excluded:
+                    targets.tokens[at] = following.token
+                # A forecast is read at the end of a logged day, so it is trained there.
+                ends_day = state.block == IN_CYCLE and following.token < FIRST_PROMPT
+                if ends_day and not step.excluded and bounds[1] >= inputs.clock[at, EARLIEST]:
+                    targets.length_bounds[at, 0] = max(bounds[0], inputs.clock[at, EARLIEST])
+                    targets.length_bounds[at, 1] = bounds[1]
+            at += 1
+
+
+@njit(cache=True)
+def read_next(
+    histories: Array, lengths: Array, rows: Array, rules: Rules, readers: Readers, inputs: Inputs
+) -> None:
+    """Move each of these readers on by the last step of its history, and describe it there."""
+    for at, row in enumerate(rows):
+        step = histories[row, lengths[row] - 1]
+        _advance(readers, row, step, rules)
+        inputs.tokens[at] = step.token
+        _describe(readers, row, rules, inputs, at)
+
+
+@njit(cache=True)
+def draw_next(
+    chances: Array,
+    top_k: int,
+    rng: np.random.Generator,
+    histories: Array,
+    lengths: Array,
+    rows: Array,
+) -> None:
+    """Append a token to each of these histories. Top-k is done by rejection, sparing a sort."""
+    for at, row in enumerate(rows):
+        weights = chances[at]
+        while True:
+            left, token = rng.random(), -1
+            while left >= 0 and token < len(weights) - 1:
+                token += 1
+                left -= weights[token]
+            likelier = 0
+            for weight in weights:
+                likelier += weight > weights[token]
+            if left < 0 and likelier < top_k:
+                break
+        step = histories[row, lengths[row]]
+        step.token, step.excluded = token, False
+        step.days = GAP_DAYS[token - FIRST_GAP] if FIRST_GAP <= token < FIRST_PROMPT else 0
+        lengths[row] += 1

@@ -1,0 +1,178 @@
+"""A decoder-only transformer over packed tokens.
+
+Positions of many people lie in one flat [tokens, width] matrix. The caller brings the attention,
+which alone knows whose they are: packed for training, cached for sampling.
+
+With every choice off this is GPT-2. The choices:
+- `kv_heads=1`: one key and value head, so a sampler reads a fraction of the memory;
+- `rotary`: rotary in place of learned positions, with ReLU and an untied output layer;
+- `cues`: each position is told her cycle day and running statistics, not left to add up gaps;
+- `habits`: how often she has logged each item goes in, and raises that item's logit directly;
+- `cycle_head`: a distribution over this cycle's length, which also shapes the gap after CE;
+- `grammar`: impossible tokens are masked in training as they are in sampling.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from luteal.events.cycle_head import CycleHead
+from luteal.events.machine import CUE_SIZES, CYCLE_DAY, NEVER, STATISTICS, Inputs, Rules
+from luteal.events.presets import Architecture
+from luteal.events.tokens import CE, FIRST_GAP, FIRST_PROMPT, GAP_DAYS
+from luteal.events.vocabulary import Vocabulary
+
+Attention = Callable[[int, Tensor, Tensor, Tensor], Tensor]
+"""Layer, queries, keys and values, each [tokens, heads, size], to the attended [tokens, width]."""
+
+GAP_RANGES = np.stack([GAP_DAYS, np.append(GAP_DAYS[1:] - 1, NEVER)]).astype(np.float32)
+INITIAL_SCALE = 0.02
+
+
+@dataclass(frozen=True)
+class PackedAttention:
+    """Causal attention within each window, and none between them."""
+
+    sizes: list[int]
+
+    def __call__(self, layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        parts = (x[None].transpose(1, 2).split(self.sizes, 2) for x in (queries, keys, values))
+        attended = [
+            F.scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True).transpose(1, 2)
+            for q, k, v in zip(*parts, strict=True)
+        ]
+        return torch.cat(attended, 1).view(len(queries), -1)
+
+
+class Block(nn.Module):
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.shape = shape
+        width, bias = shape.width, not shape.rotary
+        self.attention_norm = nn.LayerNorm(width)
+        self.qkv = nn.Linear(width, width + 2 * shape.kv_heads * shape.head_size, bias)
+        self.attention_out = nn.Linear(width, width, bias)
+        self.mlp_norm = nn.LayerNorm(width)
+        self.mlp_in = nn.Linear(width, shape.mlp_width, bias)
+        self.activation = nn.ReLU(inplace=True) if shape.rotary else nn.GELU("tanh")
+        self.mlp_out = nn.Linear(shape.mlp_width, width, bias)
+        self.dropout = nn.Dropout(shape.dropout)
+
+    def project(self, x: Tensor, turns: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+        heads, kv_heads = self.shape.heads, self.shape.kv_heads
+        qkv = self.qkv(self.attention_norm(x)).view(len(x), -1, self.shape.head_size)
+        qk, values = qkv.split([heads + kv_heads, kv_heads], 1)
+        if turns is not None:
+            pairs = torch.view_as_complex(qk.float().unflatten(-1, (-1, 2)))
+            qk = torch.view_as_real(pairs * turns).flatten(2).type_as(values)
+        queries, keys = qk.split([heads, kv_heads], 1)
+        return queries, keys, values
+
+    def forward(self, x: Tensor, attended: Tensor) -> Tensor:
+        x = x + self.dropout(self.attention_out(attended))
+        return x + self.dropout(self.mlp_out(self.activation(self.mlp_in(self.mlp_norm(x)))))
+
+
+class Network(nn.Module):
+    turns: Tensor | None
+
+    def __init__(self, shape: Architecture, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.shape, self.vocabulary, self.rules = shape, vocabulary, Rules.of(vocabulary)
+        width, items = shape.width, len(vocabulary.items)
+        self.tokens = nn.Embedding(len(vocabulary), width)
+        self.positions = None if shape.rotary else nn.Embedding(shape.context, width)
+        self.register_buffer("turns", _rotations(shape) if shape.rotary else None, persistent=False)
+        self.cues = nn.EmbeddingBag(sum(CUE_SIZES), width, mode="sum") if shape.cues else None
+        self.statistics = nn.Linear(STATISTICS, width, bias=False) if shape.cues else None
+        self.habits = nn.Embedding(items, width) if shape.habits else None
+        self.dropout = nn.Dropout(shape.dropout)
+        self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
+        self.norm = nn.LayerNorm(width)
+        self.head = nn.Linear(width, len(vocabulary)) if shape.rotary else None
+        self.habit_gate = nn.Linear(width, items) if shape.habits else None
+        self.cycle_head = CycleHead(width) if shape.cycle_head else None
+        self._initialise()
+
+    @property
+    def device(self) -> torch.device:
+        return self.tokens.weight.device
+
+    def forward(self, inputs: Inputs, attention: Attention) -> Tensor:
+        """The last hidden state of every position."""
+        x, _ = self._run(inputs, attention, self.shape.layers)
+        return self.norm(x)
+
+    def keys_and_values(self, inputs: Inputs, sizes: list[int]) -> list[tuple[Tensor, Tensor]]:
+        """What a cache must hold of these windows. Most of the last layer is not needed for it."""
+        kept, packed = [], PackedAttention(sizes)
+
+        def keeping(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+            kept.append((keys, values))
+            return packed(layer, queries, keys, values)
+
+        x, turns = self._run(inputs, keeping, self.shape.layers - 1)
+        return [*kept, self._block(-1).project(x, turns)[1:]]
+
+    def logits(self, hidden: Tensor, inputs: Inputs) -> Tensor:
+        """Scores for the next token, before any mask."""
+        logits = (self.head(hidden) if self.head else F.linear(hidden, self.tokens.weight)).float()
+        if self.habit_gate is None and self.cycle_head is None:
+            return logits
+        markers, gaps, words, items = logits.tensor_split(
+            [FIRST_GAP, FIRST_PROMPT, self.vocabulary.first_item], 1
+        )
+        if self.habit_gate:
+            items = items.addcmul(self.habit_gate(hidden), inputs.habits)
+        if self.cycle_head:
+            closing = torch.nonzero(inputs.tokens == CE)[:, 0]
+            clock = inputs.clock[closing]
+            shortest, longest = clock[:, CYCLE_DAY, None] + clock.new_tensor(GAP_RANGES)[:, None]
+            length = self.cycle_head(hidden[closing], clock).as_logged()
+            gaps = gaps.index_add(0, closing, length.log_chance(shortest, longest))
+        return torch.cat([markers, gaps, words, items], 1)
+
+    def _run(
+        self, inputs: Inputs, attention: Attention, layers: int
+    ) -> tuple[Tensor, Tensor | None]:
+        x = self.tokens(inputs.tokens)
+        if self.positions:
+            x = x + self.positions(inputs.positions)
+        if self.cues and self.statistics:
+            x = x + self.cues(inputs.cues) + self.statistics(inputs.statistics)
+        if self.habits:
+            x = x + inputs.habits @ self.habits.weight
+        x = self.dropout(x)
+        turns = None if self.turns is None else self.turns[inputs.positions]
+        for layer in range(layers):
+            block = self._block(layer)
+            x = block(x, attention(layer, *block.project(x, turns)))
+        return x, turns
+
+    def _block(self, layer: int) -> Block:
+        block = self.blocks[layer]
+        assert isinstance(block, Block)
+        return block
+
+    def _initialise(self) -> None:
+        """GPT-2's rule; but what corrects a sound starting point starts at zero."""
+        for name, parameter in self.named_parameters():
+            if "norm" in name:
+                continue
+            if name.endswith("bias") or name.startswith(("cycle_head", "habit", "head")):
+                nn.init.zeros_(parameter)
+            else:
+                depth = 2 * self.shape.layers if "_out" in name else 1
+                nn.init.normal_(parameter, std=INITIAL_SCALE / depth**0.5)
+        if self.shape.rotary:
+            nn.init.normal_(self.tokens.weight, std=self.shape.embedding_scale)
+
+
+def _rotations(shape: Architecture) -> Tensor:
+    speeds = 1000.0 ** -torch.linspace(0, 1, shape.head_size // 2)
+    angles = torch.outer(torch.arange(float(shape.context)), speeds)[:, None]
+    return torch.polar(torch.ones_like(angles), angles)

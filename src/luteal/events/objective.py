@@ -1,0 +1,91 @@
+"""What the event model is trained to do: predict the next token and this cycle's length."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from luteal.cohort.schema import Array
+from luteal.events.machine import EARLIEST, UNSCORED
+from luteal.events.network import Network, PackedAttention
+from luteal.events.tokens import Timelines
+from luteal.events.windows import Batch, all_windows, in_batches, pack, window_sizes
+from luteal.training.device import precision, to_device
+
+LENGTH_WEIGHT = 0.25
+MIN_STEPS_PER_EPOCH = 12
+"""Batches shrink for a small cohort, so that validation can catch it being memorised."""
+VALIDATION_BATCHES = 24
+
+
+def losses(network: Network, batch: Batch, *, masked: bool) -> tuple[Tensor, Tensor]:
+    """Each position's surprise at the next token and at the cycle's length; 0 where unscored."""
+    inputs = to_device(batch.inputs, network.device)
+    targets = to_device(batch.targets, network.device)
+    hidden = network(inputs, PackedAttention(batch.sizes))
+    logits = network.logits(hidden, inputs)
+    if masked:
+        logits = torch.where(inputs.allowed, logits, -math.inf)
+    tokens = F.cross_entropy(logits, targets.tokens, ignore_index=UNSCORED, reduction="none")
+    lengths = torch.zeros_like(tokens)
+    if network.cycle_head:
+        asked = torch.nonzero(targets.length_bounds[:, 0])[:, 0]
+        clock = inputs.clock[asked]
+        length = network.cycle_head(hidden.index_select(0, asked), clock)
+        lengths[asked] = length.loss(targets.length_bounds[asked], clock[:, EARLIEST])
+    return tokens, lengths
+
+
+def total_loss(network: Network, batch: Batch) -> Tensor:
+    tokens, lengths = losses(network, batch, masked=network.shape.grammar)
+    return tokens.sum() + LENGTH_WEIGHT * lengths.sum()
+
+
+class NextEventTask:
+    """Shuffled windows of the training people, in batches of equal numbers of tokens."""
+
+    def __init__(
+        self,
+        training: Timelines,
+        validation: Timelines,
+        *,
+        context: int,
+        batch_tokens: int,
+        seed: int,
+    ) -> None:
+        self.training, self.validation, self.seed = training, validation, seed
+        self.windows = all_windows(training.lengths - 1, context)  # nothing follows END
+        sizes = window_sizes(self.windows)
+        self.epoch_tokens = int(sizes.sum())
+        self.batch_tokens = max(
+            min(batch_tokens, self.epoch_tokens // MIN_STEPS_PER_EPOCH), int(sizes.max())
+        )
+        self.steps_per_epoch = math.ceil(self.epoch_tokens / self.batch_tokens)
+        held_out = np.random.default_rng(0).permutation(
+            all_windows(validation.lengths - 1, context)
+        )
+        self.validation_batches = in_batches(held_out, batch_tokens)[:VALIDATION_BATCHES]
+        self._epoch = lru_cache(maxsize=1)(self._shuffle)
+
+    def backward(self, network: Network, step: int) -> None:
+        epoch, index = divmod(step, self.steps_per_epoch)
+        batch = pack(self.training, self._epoch(epoch)[index], network.rules)
+        with precision(network.device):
+            loss = total_loss(network, batch)
+        # A fixed divisor: every token weighs the same, whatever shares its batch.
+        (loss / self.batch_tokens).backward()
+
+    def validation_loss(self, network: Network) -> float:
+        total, scored = 0.0, 0
+        for windows in self.validation_batches:
+            batch = pack(self.validation, windows, network.rules)
+            total += total_loss(network, batch).item()
+            scored += int((batch.targets.tokens != UNSCORED).sum())
+        return total / scored
+
+    def _shuffle(self, epoch: int) -> list[Array]:
+        windows = np.random.default_rng([self.seed, epoch]).permutation(self.windows)
+        return in_batches(windows, self.batch_tokens)

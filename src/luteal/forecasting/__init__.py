@@ -1,0 +1,1 @@
+"""Forecasts for people, from what they had logged by a given day."""

@@ -1,0 +1,82 @@
+"""Forecasts as the tables that users get."""
+
+import datetime
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from luteal.cohort import Cohort, Shard, ragged
+from luteal.cohort.schema import OPEN_END, Array, to_dates, to_days
+from luteal.errors import LutealError
+from luteal.events.model import EventModel
+from luteal.forecasting.outlook import Outlook, outlooks
+from luteal.forecasting.renewal import HORIZON, quantile
+from luteal.progress import progress
+
+Today = str | datetime.date | None
+QUANTILES = {"next_period": 0.5, "low_80": 0.1, "high_80": 0.9}
+DAILY_COVERAGE = 0.995
+
+
+def forecast_tables(
+    model: EventModel, cohort: Cohort, today: Today, *, daily: bool
+) -> Iterator[pd.DataFrame]:
+    day, done = _parse_today(today), 0
+    with progress("Forecasting") as report:
+        for shard in cohort.shards():
+            for outlook in outlooks(model, shard, _each_today(shard, day, given=today is not None)):
+                yield _daily(outlook) if daily else _summary(outlook)
+                done += len(outlook.shard)
+                report(done / max(len(cohort), 1), "")
+
+
+def _parse_today(today: Today) -> int | None:
+    """The day, or None for each person's last."""
+    if isinstance(today, str):
+        if today.strip().lower() == "last":
+            return None
+        try:
+            today = datetime.date.fromisoformat(today.strip())
+        except ValueError:
+            raise LutealError(f"today is {today!r}; give a date as YYYY-MM-DD, or last") from None
+    today = today or datetime.date.today()
+    return int(to_days(datetime.date(today.year, today.month, today.day)))
+
+
+def _each_today(shard: Shard, day: int | None, *, given: bool) -> Array:
+    if day is None:
+        return shard.last_day
+    # A log with placeholder dates has no place in the calendar: it stands at its last day.
+    on_calendar = shard.users["dates_known"].to_numpy() | given
+    return np.where(on_calendar, day, shard.last_day).astype(np.int32)
+
+
+def _summary(outlook: Outlook) -> pd.DataFrame:
+    people, person = len(outlook.shard), outlook.person
+    p_unlogged = np.full(people, np.nan)
+    p_unlogged[person] = outlook.next_period.p_unlogged.round(4)
+    table = {
+        "user_id": outlook.shard.users["user_id"],
+        "today": to_dates(outlook.today),
+        "status": pd.array(outlook.status, dtype="str"),
+        "p_unlogged": p_unlogged,
+    }
+    for name, share in QUANTILES.items():
+        days = np.full(people, OPEN_END)
+        days[person] = outlook.today[person] + quantile(outlook.next_period.chances, share)
+        table[name] = to_dates(days)
+    return pd.DataFrame(table)
+
+
+def _daily(outlook: Outlook) -> pd.DataFrame:
+    chances = outlook.next_period.chances
+    row, ahead = ragged.expand(np.minimum(quantile(chances, DAILY_COVERAGE) + 1, HORIZON))
+    person = outlook.person[row]
+    return pd.DataFrame(
+        {
+            "user_id": outlook.shard.ids(person),
+            "date": to_dates(outlook.today[person] + ahead),
+            "p_period_start": chances[row, ahead].round(8),
+        }
+    )

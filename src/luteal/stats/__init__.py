@@ -1,0 +1,1 @@
+"""Measures and resampling that every tool shares."""

@@ -1,0 +1,38 @@
+"""Where to compute, and in what precision."""
+
+from typing import Any, TypeVar
+
+import torch
+
+from luteal.errors import LutealError
+
+Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    """The named device, or else CUDA where there is one."""
+    if name is None:
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if name not in ("cpu", "cuda") or (name == "cuda" and not torch.cuda.is_available()):
+        raise LutealError(f"there is no device {name!r} here; use cpu, or cuda with a GPU")
+    return torch.device(name)
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware multiplies it natively; emulated, it is several times slower."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_amx_tile_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def precision(device: torch.device, dtype: torch.dtype | None = None) -> torch.autocast:
+    """A block whose matrix products run in `dtype`, by default the fast one."""
+    reduced = (dtype or fast_dtype(device)) == torch.bfloat16
+    return torch.autocast(device.type, torch.bfloat16, enabled=reduced)
+
+
+def to_device(arrays: Arrays, device: torch.device) -> Arrays:
+    """A named tuple of arrays as one of tensors."""
+    return type(arrays)(*(torch.from_numpy(array).to(device) for array in arrays))
