@@ -39,7 +39,7 @@ class CsvTable(Table):
         tops = {separator: self._top(separator) for separator in SEPARATORS}
         self._separator, header = max(
             ((separator, record) for separator, top in tops.items() for record in top),
-            key=lambda candidate: len(known.match(candidate[1].cells)),
+            key=lambda candidate: _header_score(candidate[1], known),
             default=(",", None),
         )
         if header is None:
@@ -87,6 +87,7 @@ class CsvTable(Table):
                     stream,
                     pacsv.ReadOptions(
                         use_threads=False,
+                        encoding="utf-8-sig",
                         block_size=BLOCK_BYTES,
                         skip_rows=self._skipped_lines,
                         column_names=names,
@@ -103,7 +104,7 @@ class CsvTable(Table):
                         self._check_layout()
                         quotes_checked = True
                     yield block
-        except pa.ArrowInvalid as error:
+        except (pa.ArrowInvalid, UnicodeError) as error:
             self._check_layout()
             raise self.error("a row is too long or damaged; save the table again as CSV") from error
 
@@ -112,9 +113,9 @@ class CsvTable(Table):
         for record in self._body(strict=True):
             if record.filled and len(record.cells) != len(self.headers):
                 raise LutealError(
-                    f"{self.path}, row {record.first_line}: it has {len(record.cells)} cells and "
-                    f"the header has {len(self.headers)}; check that the file is whole, and "
-                    f"quote any cell that holds {self._separator!r}"
+                    f"{self.path}, row {record.first_line}: the header has {len(self.headers)} "
+                    f"cells and this has {len(record.cells)}; check that the file is whole, "
+                    f"and quote any cell that holds {self._separator!r}"
                 )
 
     def _top(self, separator: str) -> list[Record]:
@@ -148,6 +149,12 @@ class CsvTable(Table):
                     f"{self.path}, row {line + 1}: a quote is not closed, or a cell is far too "
                     "long; check that the file is a whole CSV table"
                 ) from error
+
+
+def _header_score(record: Record, known: Headers) -> int:
+    """How many of our columns it names. A row with a date is data, even if it says `weight`."""
+    named = len(known.match(record.cells))
+    return 0 if named and any(map(looks_like_date, record.filled)) else named
 
 
 def _skip_if_blank(row: pacsv.InvalidRow) -> str:

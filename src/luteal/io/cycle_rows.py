@@ -1,6 +1,6 @@
 """Turns rows of cycles into the events and spans from which the cycle rule gives them back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -29,9 +29,9 @@ FLOW_OF_SCORE = (UNSPECIFIED_FLOW, *BLEEDING[:3])
 PEOPLE_AT_ONCE = 20_000
 
 
-def pack_flows(scores: Mapping[int, Array]) -> Array | int:
+def pack_flows(scores: Iterable[Array]) -> Array | int:
     """Each row's scores, 0 to 3 by day of the period, as the digits of one base-4 number."""
-    return sum(np.nan_to_num(score).astype(np.int64) << 2 * day for day, score in scores.items())
+    return sum(np.nan_to_num(score).astype(np.int64) << 2 * day for day, score in enumerate(scores))
 
 
 def add_cycles(rows: pd.DataFrame, builder: Builder) -> None:

@@ -24,10 +24,10 @@ _MONTHS = {
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for letters in (3, 4, None)
 }
+# Spelled without \d or flags, with which pandas leaves Arrow's regex engine for a slower one.
 _TIME = (
-    r"(?i)(,? +(at )?|t)(\d\d?:\d\d(:\d\d)?|\d{6})([.,]\d+)?"
-    "[ \xa0\u202f]?"
-    r"([ap]\.?m\.?)? ?(z|[a-z]{3,4})? ?([+-]\d\d:?(\d\d)?)?$"
+    "(,? +(at )?|[Tt])([0-9]{1,2}:[0-9]{2}(:[0-9]{2})?|[0-9]{6})([.,][0-9]+)?"
+    "[ \xa0\u202f]?([AaPp][.]?[Mm][.]?)? ?([Zz]|[A-Za-z]{3,4})? ?([+-][0-9]{2}:?([0-9]{2})?)?$"
 )
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _PARTS = re.compile(r"(\w+)[-/., ]+(\w+)[-/., ]+(\w+)\.?|(\d{4})(\d\d)(\d\d)", re.ASCII)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 # Text that already has such an apostrophe gets another, so that removing one always undoes it.
-_FORMULA = r"(['\s]*[=+\-@])"
+_FORMULA = r"([' \t\n]*[-=+@])"
 
 
 def escape(text: pd.Series) -> pd.Series:

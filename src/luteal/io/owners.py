@@ -17,6 +17,7 @@ from luteal.io.table import Rows, Table
 
 UserFrom = Literal["folder", "filename"]
 ME = "me"
+TOTALS = ("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "Average", "Mean")
 NEAR_DAYS = 1
 """How far two logs of one person may differ on when a period began."""
 REMEDY = "name the owners with --user-from filename or folder, or --columns user_id=HEADER"
@@ -54,10 +55,12 @@ class Owners:
         ids = rows.text("user_id")
         rows.refuse(ids.is_in([""]), "user_id", "is empty; give every row its person's id")
         rows.refuse(
-            ids.per_row(ids.words.str.contains(r"^\d[.,]\d+E\+\d+$|[\r\n]")),
+            ids.per_row(ids.words.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]+$|[\r\n]")),
             "user_id",
             "has a line break, or was rounded by a spreadsheet; save the ids as plain text",
         )
+        totals = ids.is_in(TOTALS)
+        rows.refuse(totals, "user_id", "marks a summary of other rows; remove this row")
         return ids.per_row(self._people.number(ids.words.tolist()))
 
     def saw_periods(self, table: Table, days: Array) -> None:
@@ -65,8 +68,14 @@ class Owners:
             self._period_days[table].update(np.unique(days).tolist())
 
     def check(self) -> None:
-        """Once everything is read, refuse if the tables without ids cannot be one person's."""
-        if self._unnamed and self._people.numbers.keys() - {ME}:
+        """Once everything is read, refuse ids that would split one person or blend several."""
+        ids = self._people.numbers.keys()
+        if any(id_.endswith(".0") and id_[:-2].isdigit() and id_[:-2] in ids for id_ in ids):
+            raise LutealError(
+                "one id is written both as a whole number and with .0 after it; "
+                "save the user_id column as text in every table"
+            )
+        if self._unnamed and ids - {ME}:
             raise self._unnamed[0].error(f"it has no user_id, and other sources do; {REMEDY}")
         for (one, days), (other, other_days) in combinations(self._period_days.items(), 2):
             if _disagree(days, other_days):

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from luteal.cohort import COHORT_FORMAT, Cohort, Origin, Shard
+from luteal.cohort.schema import BLEEDING
 from luteal.errors import LutealError
 from luteal.io.builder import Builder
 from luteal.io.cycle_rows import add_cycles
@@ -21,7 +22,7 @@ from luteal.io.sorter import open_sorter
 from luteal.io.sources import Source, flatten, open_source, read_ids
 from luteal.io.table import Table
 from luteal.io.tally import Tally
-from luteal.progress import Report, progress
+from luteal.progress import Report, log, progress
 
 BY_SENSITIVITY: tuple[Origin, ...] = ("simulated", "synthetic", "real-derived", "real")
 READING_SHARE = 0.7
@@ -82,6 +83,8 @@ def read(
 
         cohort = Cohort.collect(shards(), origin, details, out=target, force=force)
     tally.warn()
+    if builder.items and builder.items.keys().isdisjoint(BLEEDING):
+        log.warning("No cycles: no row has the category 'period' and a flow heavier than spotting")
     return cohort
 
 
@@ -100,6 +103,7 @@ def _gather(
         unread = table.other_headers(("user_id", *format_.columns))
         owners.admit(table, unread)
         tally.left_out["columns that are not read"] += len(unread)
+        tally.unread_headers.update(unread)
         tally.left_out["lines above a header"] += table.title_rows
 
     for index, source in enumerate(opened):

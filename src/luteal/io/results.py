@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -17,7 +17,7 @@ from luteal.io import formulas
 from luteal.io.headers import Headers
 from luteal.output import check_target, staged
 
-Tables = pd.DataFrame | Iterable[pd.DataFrame]
+Tables: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 
 SUFFIXES = (".csv", ".parquet", ".json")
 LEADING_COLUMNS = 3

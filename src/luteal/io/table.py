@@ -37,8 +37,8 @@ class Column:
 
     def folded(self) -> "Column":
         """Without letter case, and with single spaces."""
-        words = self.words.str.casefold().str.normalize("NFC")
-        return Column(words.str.replace("[\\s\xa0]+", " ", regex=True), self.codes)
+        words = self.words.str.normalize("NFKC").str.casefold().str.normalize("NFKC")
+        return Column(words.str.replace(r"\s+", " ", regex=True).str.strip(), self.codes)
 
 
 class Table(ABC):

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from luteal.cohort import Cohort
 from luteal.progress import log
 
+HEADERS_SHOWN = 6
+
 
 @dataclass
 class Tally:
@@ -17,16 +19,23 @@ class Tally:
     merged: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
     assumed: Counter[str] = field(default_factory=Counter)
+    unread_headers: set[str] = field(default_factory=set)
+    """Shown in the warning, and not stored."""
 
     def details(self) -> dict[str, dict[str, int]]:
+        parts = {name: part for name, part in vars(self).items() if isinstance(part, Counter)}
         return {
             part: {reason: int(count) for reason, count in sorted(counts.items()) if count}
-            for part, counts in vars(self).items()
+            for part, counts in parts.items()
         }
 
     def warn(self) -> None:
         if left_out := self.details()["left_out"]:
-            log.warning("Left out: %s", _listed(left_out))
+            headers = ", ".join(map(repr, sorted(self.unread_headers)))
+            few = 0 < len(self.unread_headers) <= HEADERS_SHOWN
+            log.warning(
+                "Left out: %s%s", _listed(left_out), f". Not read: {headers}" if few else ""
+            )
 
 
 def describe_import(cohort: Cohort) -> list[str]:

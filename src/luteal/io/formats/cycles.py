@@ -31,21 +31,18 @@ def read(intake: Intake, to_metric: Mapping[str, float] | None = None) -> None:
         if "cycle_number" in rows.cells:
             unplaced = np.isnan(start) & np.isnan(number)
             rows.refuse(unplaced, "cycle_number", "is empty; number every cycle")
-        flows = [rows.counts(name, 0, 3) for name in FLOW_COLUMNS if name in rows.cells]
-        days = [day for day, name in enumerate(FLOW_COLUMNS) if name in rows.cells]
         part = {
             "person": person,
             "start": start,
             "number": number,
             "length": _lengths(intake, rows, start),
             "period_length": _period_lengths(intake, rows, start),
-            "flows": pack_flows(dict(zip(days, flows, strict=True))),
+            "flows": pack_flows(rows.counts(name, 0, 3) for name in FLOW_COLUMNS),
             "conception": rows.flags("conception", default=False),
             "excluded": rows.flags("excluded", default=False),
         }
         parts.append(pd.DataFrame(part))
         day = np.nan_to_num(start, nan=UNDATED).astype(np.int32)
-        intake.owners.saw_periods(rows.table, day[day != UNDATED])
         order = np.where(day == UNDATED, np.nan_to_num(number, nan=UNDATED), day)
         demographics.read_columns(intake, rows, person, order, to_metric)
     if parts:
@@ -53,6 +50,8 @@ def read(intake: Intake, to_metric: Mapping[str, float] | None = None) -> None:
         if cycles["start"].isna().all():
             cycles["number"] = cycles["number"].fillna(cycles.groupby("person").cumcount())
         _check_lengths_meet(intake.table, cycles)
+        starts = cycles["start"].fillna(cycles["length"].cumsum()).dropna()
+        intake.owners.saw_periods(intake.table, starts.to_numpy(np.int64))
         intake.cycle_rows.append(cycles)
 
 

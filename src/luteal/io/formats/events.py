@@ -50,10 +50,10 @@ def read(intake: Intake) -> None:
 
 
 def _item(category: str, value: str) -> Item:
-    if category == PERIOD:
-        value = value.replace("_", " ")
-        value = FLOW_SYNONYMS.get(value, value)
-    return Item(category, value)
+    if category.rstrip("s.:") != PERIOD:
+        return Item(category, value)
+    flow = value.replace("_", " ").rstrip(".")
+    return Item(PERIOD, FLOW_SYNONYMS.get(flow, flow))
 
 
 FORMAT = Format("events", lambda table: table.has(*REQUIRED), REQUIRED + demographics.COLUMNS, read)
