@@ -41,6 +41,11 @@ def test_a_length_that_cannot_be_kept_is_counted_and_not_altered():
     assert list(cohort.details["import"]["left_out"].values()) == [1]
 
 
+def test_a_cycle_too_short_for_the_rule_does_not_lengthen_the_next():
+    cohort = cohort_from("start,length\n2024-01-01,28\n2024-01-29,8\n2024-02-06,28\n")
+    assert cycles_of(cohort, "length") == [(28,), (None,), (None,)]
+
+
 def test_a_conception_cycle_is_a_pregnancy_with_no_length():
     cohort = cohort_from(
         "start,cycle_end,conception\n2023-01-01,2023-01-30,yes\n2023-04-01,2023-04-30,yes\n"

@@ -51,6 +51,7 @@ def _in_order(rows: pd.DataFrame, builder: Builder) -> pd.DataFrame:
     builder.tally.left_out[f"cycle lengths of {SAME_PERIOD_DAYS} days or fewer"] += short.sum()
     return cycles.assign(
         length=cycles["length"].mask(short | cycles["conception"]),
+        short=short,
         skips=_next(cycles, "number") > cycles["number"] + 1,
     )
 
@@ -76,7 +77,7 @@ def _with_dates(cycles: pd.DataFrame, builder: Builder) -> pd.DataFrame:
         next_start=_next(cycles, "start").fillna(np.inf),
         # Without a length, the next row closes a cycle only if nothing suggests a gap.
         doubtful=length.isna()
-        & (undated | cycles["skips"] | cycles["conception"] | cycles["excluded"]),
+        & (undated | cycles[["short", "skips", "conception", "excluded"]].any(axis=1)),
     )
 
 

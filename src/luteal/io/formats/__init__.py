@@ -19,6 +19,11 @@ def recognise(table: Table) -> Format:
     for candidate in FORMATS:
         if candidate.recognises(table):
             return candidate
+    if len(table.headers) == 1:
+        raise table.error(
+            "this is not a table that Luteal knows; check the file, or if its one column lists "
+            "period dates, use --columns start=HEADER"
+        )
     lacking = [name for name in events.REQUIRED if not table.has(name)]
     raise table.error(
         f"it has no {' or '.join(lacking)} column for events, and is not a table of cycles, "
