@@ -72,7 +72,7 @@ class Builder:
 
         spans = pd.concat(self._spans).drop_duplicates()
         spans["user_id"] = everyone["user_id"].array.take(spans["person"].to_numpy())
-        spans = spans.sort_values(["user_id", "start"], kind="stable")
+        spans = spans.sort_values("user_id", kind="stable")
         tables = {name: pd.concat(parts).drop_duplicates() for name, parts in self._tables.items()}
         items = list(self.items)
         groups = self._sorter.groups(order, np.diff(offsets[bounds]))
