@@ -159,6 +159,7 @@ class _Run:
 
 @contextmanager
 def _running(model: "EventModel", people: int, seed: int, **options: Any) -> Iterator[_Run]:
-    details = {"generation": {"tokens": 0, "seconds": 0.0, "seed": seed, **options}}
+    tally = {"tokens": 0, "seconds": 0.0, "seed": seed, "model": model.fingerprint}
+    details = {"generation": tally | options}
     with progress("Generating") as report:
         yield _Run(model, people, np.random.default_rng(seed), report, details)

@@ -1,5 +1,6 @@
 """A trained event model, and its folder."""
 
+import hashlib
 from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
@@ -67,6 +68,11 @@ class EventModel:
     def saw_real_data(self) -> bool:
         """Whether it, or a model that it was adapted from, was trained on real people."""
         return bool(self.training["saw_real_data"])
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the weights, by which a generated cohort names the model that made it."""
+        return hashlib.sha256(save(self.network.state_dict())).hexdigest()[:16]
 
     def summary(self) -> str:
         shape, record = self.network.shape, self.training

@@ -1,6 +1,7 @@
 """What the event model is trained to do: predict the next token and this cycle's length."""
 
 import math
+import zlib
 from functools import lru_cache
 
 import numpy as np
@@ -85,6 +86,15 @@ class NextEventTask:
             total += total_loss(network, batch).item()
             scored += int((batch.targets.tokens != UNSCORED).sum())
         return total / scored
+
+    @property
+    def order(self) -> int:
+        """A checksum of what, beside the seed, decides who is in which batch."""
+        return zlib.crc32(self.training.lengths.tobytes())
+
+    def people_seen(self, steps: int) -> Array:
+        """The training people who are in any of the first `steps` batches."""
+        return np.unique(np.concatenate([self.windows[:0], *self._epoch(0)[:steps]])["person"])
 
     def _shuffle(self, epoch: int) -> list[Array]:
         windows = np.random.default_rng([self.seed, epoch]).permutation(self.windows)

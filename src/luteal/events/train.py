@@ -3,42 +3,29 @@
 import json
 import math
 import time
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
 import torch
 
-from luteal.cohort import Cohort, Shard
-from luteal.cycle import find_cycles
+from luteal.cohort import Cohort
 from luteal.errors import LutealError
 from luteal.events.adapt import adapt
-from luteal.events.codec import encode
+from luteal.events.corpus import people_in, tokenise
 from luteal.events.model import MODEL_FORMAT, EventModel
 from luteal.events.network import Network
 from luteal.events.objective import NextEventTask
 from luteal.events.presets import Preset
 from luteal.events.store import store
-from luteal.events.tokens import PROMPT_LENGTH, Timelines
 from luteal.events.vocabulary import Vocabulary
 from luteal.progress import log
-from luteal.stats.split import TRAIN, VALIDATION, split_of
+from luteal.stats.split import TRAIN, VALIDATION
 from luteal.training.checkpoint import Checkpoint
 from luteal.training.device import choose_device
 from luteal.training.loop import fit
 from luteal.training.recipe import Budget, Keep
 
 SMALL_COHORT = 1_000
-
-
-def people_in(cohort: Cohort, part: str, fold: int, min_cycles: int = 0) -> Iterator[Shard]:
-    """The shards of one part of the split, less the people with too few complete cycles."""
-    for shard in cohort.shards():
-        shard = shard.keep_people(split_of(shard.users["user_id"].tolist(), fold) == part)
-        cycles = find_cycles(shard)
-        complete = np.bincount(cycles.person[cycles.complete], minlength=len(shard))
-        yield shard.keep_people(shard.has_events & (complete >= min_cycles))
 
 
 def train(
@@ -68,7 +55,7 @@ def train(
     )
     training, validation = (
         store(
-            _tokenise(people_in(cohort, part, fold, preset.min_cycles), vocabulary),
+            tokenise(people_in(cohort, part, fold, preset.min_cycles), vocabulary),
             out and out.parent,
         )
         for part in (TRAIN, VALIDATION)
@@ -107,6 +94,7 @@ def train(
         "min_cycles": preset.min_cycles,
         "cohort": {"origin": cohort.origin, "digest": cohort.digest},
         "people": {TRAIN: len(training), VALIDATION: len(validation)},
+        "batches": {"tokens": preset.batch_tokens, "order": task.order},
         "saw_real_data": cohort.is_real or (parent is not None and parent.saw_real_data),
         "parent": parent and parent.training,
     }
@@ -126,10 +114,3 @@ def train(
         model.save(out, force=force)
         checkpoint.path.unlink(missing_ok=True)
     return model
-
-
-def _tokenise(shards: Iterator[Shard], vocabulary: Vocabulary) -> Iterator[Timelines]:
-    for shard in shards:
-        timelines = encode(shard, vocabulary)
-        says_something = timelines.lengths > PROMPT_LENGTH + 1
-        yield timelines if says_something.all() else timelines.take(np.flatnonzero(says_something))
