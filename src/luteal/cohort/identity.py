@@ -21,12 +21,14 @@ def digest(shards: Iterable[Shard]) -> str:
     for shard in shards:
         people = text_hashes(shard.users["user_id"].tolist())
         items = text_hashes(map(str, shard.items))
-        events = _mix(_mix(people[shard.person] + shard.day.astype(np.uint64)) + items[shard.item])
+        events = scramble(
+            scramble(people[shard.person] + shard.day.astype(np.uint64)) + items[shard.item]
+        )
         total += int(people.sum()) + int(events.sum())
     return hashlib.sha256(str(total % 2**64).encode()).hexdigest()
 
 
-def _mix(values: Array) -> Array:
-    """Scramble, so that sums of different rows do not cancel."""
+def scramble(values: Array) -> Array:
+    """Mix the bits, so that sums of different rows do not cancel."""
     values = (values ^ (values >> 31)) * np.uint64(0x9E3779B97F4A7C15)
     return values ^ (values >> 29)
