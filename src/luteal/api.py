@@ -1,6 +1,8 @@
 """The verbs of the Python interface. Those that need PyTorch import it when called."""
 
 from collections.abc import Iterator
+from functools import partial
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
@@ -60,6 +62,8 @@ def train(
     minutes: float | None = None,
     epochs: int | None = None,
     keep: Keep = "best",
+    epsilon: float | None = None,
+    delta: float | None = None,
     seed: int = 0,
     fold: int = 0,
     device: str | None = None,
@@ -73,6 +77,9 @@ def train(
         parent: A model to adapt to this cohort and its vocabulary, in place of a preset.
         minutes: A time budget. With `epochs` too, the first limit reached ends the run.
         keep: The weights with the "best" validation loss, or the "last" ones.
+        epsilon: Make the whole model differentially private for each person. The steps are then
+            fixed beforehand and the last weights kept; a private parent's budget adds to this.
+        delta: By default, the smaller of 1e-5 and a tenth of one over the number of people.
         fold: 0 to 3; each holds out other people.
         out: A model folder to write. The same call then resumes a run that was killed.
     """
@@ -81,20 +88,32 @@ def train(
     require(minutes is None or 0 < minutes < 1e7, f"minutes is {minutes}; give a number above 0")
     require(epochs is None or epochs > 0, f"epochs is {epochs}; give 1 or more")
     require(keep in get_args(Keep), f"keep is {keep!r}; use best or last")
+    require(epsilon is None or 0 < epsilon <= 1000, f"epsilon is {epsilon}; give above 0, to 1000")
+    require(delta is None or epsilon is not None, "delta goes with --epsilon; give that too")
+    require(delta is None or 1e-30 <= delta < 1, f"delta is {delta}; give from 1e-30 to below 1")
+    require(
+        epsilon is None or find_spec("opacus"),
+        "--epsilon needs Opacus; install it with: pip install 'luteal[privacy]'",
+    )
     require(fold in range(FOLDS), f"fold is {fold}; give 0 to {FOLDS - 1}")
     require(seed >= 0, f"seed is {seed}; give 0 or more")
     cohort = read(source)
 
-    from luteal.events import train as training
+    if epsilon is None:
+        from luteal.events.train import train as train_openly
 
+        run = partial(train_openly, keep=keep)
+    else:
+        from luteal.events.private_train import train_privately
+
+        run = partial(train_privately, epsilon=epsilon, delta=delta)
     start = None if parent is None else load(parent, device=device)
-    return training.train(
+    return run(
         cohort,
         PRESETS[start.training["preset"] if start else preset or DEFAULT_PRESET],
         parent=start,
         minutes=minutes,
         epochs=epochs,
-        keep=keep,
         seed=seed,
         fold=fold,
         device=device,

@@ -37,6 +37,13 @@ def train(
     keep: Annotated[
         Literal["best", "last"], Option(help="Which weights: best by validation loss, or last.")
     ] = "best",
+    epsilon: Annotated[
+        float | None,
+        Option(help="Train with differential privacy for each person; keeps the last weights."),
+    ] = None,
+    delta: Annotated[
+        float | None, Option(help="With --epsilon.  [default: 1e-5, or 1/(10N) if smaller]")
+    ] = None,
     fold: Annotated[int, Option(help="0 to 3; each holds out other people.")] = 0,
     seed: Seed = 0,
     device: Device = None,
@@ -52,6 +59,8 @@ def train(
         minutes=minutes,
         epochs=epochs,
         keep=keep,
+        epsilon=epsilon,
+        delta=delta,
         seed=seed,
         fold=fold,
         device=device,

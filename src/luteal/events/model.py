@@ -76,6 +76,11 @@ class EventModel:
 
     def summary(self) -> str:
         shape, record = self.network.shape, self.training
+        if guarantee := record.get("privacy"):
+            return (
+                f"a {shape.layers} x {shape.width} model ({record['steps']} steps, differentially "
+                f"private with epsilon {guarantee['epsilon']:g} and delta {guarantee['delta']:g})"
+            )
         return (
             f"a {shape.layers} x {shape.width} model ({record['epochs']:.1f} epochs in "
             f"{record['seconds']:.0f} s, validation loss {record['validation_loss']:.3f})"

@@ -5,6 +5,7 @@ import math
 import time
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -44,12 +45,7 @@ def train(
 ) -> EventModel:
     """With `out`, the model is saved there, and a killed run resumes when it is run again."""
     began = time.monotonic()
-    place = choose_device(device)
-    if out is not None:
-        MODEL_FORMAT.check_target(out, force=force)
-        out = out.resolve()
-        out.parent.mkdir(parents=True, exist_ok=True)
-
+    place, out = choose_device(device), reserve(out, force=force)
     vocabulary = Vocabulary.fit(
         people_in(cohort, TRAIN, fold, preset.min_cycles), lifetime_flag=preset.lifetime_flag
     )
@@ -72,12 +68,7 @@ def train(
     if len(cohort) < SMALL_COHORT:
         log.info("This cohort is small: one split says little, so compare --fold 0 to 3.")
 
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        if parent is None:
-            network = Network(preset.architecture, vocabulary)
-        else:
-            network = adapt(parent.network, vocabulary)
+    network = new_network(preset, parent, vocabulary, seed)
     task = NextEventTask(
         training,
         validation,
@@ -85,18 +76,11 @@ def train(
         batch_tokens=preset.batch_tokens,
         seed=seed,
     )
-    record = {
-        "preset": preset.name,
+    record = provenance(cohort, preset, parent, seed, fold) | {
         "recipe": asdict(preset.recipe),
         "limits": {"minutes": minutes, "epochs": epochs, "keep": keep},
-        "seed": seed,
-        "fold": fold,
-        "min_cycles": preset.min_cycles,
-        "cohort": {"origin": cohort.origin, "digest": cohort.digest},
         "people": {TRAIN: len(training), VALIDATION: len(validation)},
         "batches": {"tokens": preset.batch_tokens, "order": task.order},
-        "saw_real_data": cohort.is_real or (parent is not None and parent.saw_real_data),
-        "parent": parent and parent.training,
     }
     if minutes is None and epochs is None:
         epochs = max(preset.epochs, math.ceil(preset.min_steps / task.steps_per_epoch))
@@ -105,12 +89,55 @@ def train(
         seconds=None if minutes is None else max(60 * minutes - (time.monotonic() - began), 1e-3),
         keep=keep,
     )
-    run = json.dumps([record, vocabulary.to_json()])
-    checkpoint = Checkpoint(out.with_name(f".{out.name}.checkpoint"), run) if out else None
+    checkpoint = checkpoint_beside(out, json.dumps([record, vocabulary.to_json()]))
     history = fit(network.to(place), task, preset.recipe, budget, seed=seed, checkpoint=checkpoint)
     record |= {"epochs": history.steps / task.steps_per_epoch, **asdict(history)}
-    model = EventModel(network, record)
-    if out and checkpoint:
+    return finish(EventModel(network, record), out, [checkpoint], force=force)
+
+
+def reserve(out: Path | None, *, force: bool) -> Path | None:
+    """Refuse now, not after training, a folder that may not be written."""
+    if out is None:
+        return None
+    MODEL_FORMAT.check_target(out, force=force)
+    out = out.resolve()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    return out
+
+
+def new_network(
+    preset: Preset, parent: EventModel | None, vocabulary: Vocabulary, seed: int
+) -> Network:
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        if parent is None:
+            return Network(preset.architecture, vocabulary)
+        return adapt(parent.network, vocabulary)
+
+
+def provenance(
+    cohort: Cohort, preset: Preset, parent: EventModel | None, seed: int, fold: int
+) -> dict[str, Any]:
+    return {
+        "preset": preset.name,
+        "seed": seed,
+        "fold": fold,
+        "min_cycles": preset.min_cycles,
+        "cohort": {"origin": cohort.origin, "digest": cohort.digest},
+        "saw_real_data": cohort.is_real or (parent is not None and parent.saw_real_data),
+        "parent": parent and parent.training,
+    }
+
+
+def checkpoint_beside(out: Path | None, run: str, kind: str = "checkpoint") -> Checkpoint | None:
+    return Checkpoint(out.with_name(f".{out.name}.{kind}"), run) if out else None
+
+
+def finish(
+    model: EventModel, out: Path | None, checkpoints: list[Checkpoint | None], *, force: bool
+) -> EventModel:
+    if out:
         model.save(out, force=force)
+    for checkpoint in filter(None, checkpoints):
         checkpoint.path.unlink(missing_ok=True)
     return model

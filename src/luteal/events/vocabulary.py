@@ -54,8 +54,9 @@ class Vocabulary:
         for shard in shards:
             for slot, column in prompt_words(shard, lifetime=lifetime_flag).items():
                 words[slot].update(column.value_counts().to_dict())
-            users.update(dict(zip(shard.items, _users_of_items(shard), strict=True)))
-            doubled.update(_users_of_double_entries(shard))
+            counts = np.bincount(who_logged(shard)[1], minlength=len(shard.items))
+            users.update(dict(zip(shard.items, counts.tolist(), strict=True)))
+            doubled.update(double_entries(shard)["category"].value_counts().to_dict())
             longest = np.sort(np.append(longest, _longest_gaps(shard)))[-MIN_PEOPLE:]
             first_days_only &= not shard.users["period_length_known"].any()
 
@@ -148,18 +149,19 @@ def _common(people: Counter[Any]) -> list[Any]:
     return sorted(word for word, count in people.items() if count >= MIN_PEOPLE)
 
 
-def _users_of_items(shard: Shard) -> list[int]:
+def who_logged(shard: Shard) -> tuple[Array, Array]:
+    """The distinct pairs of a person and an item of hers."""
     pairs = pd.unique(shard.person.astype(np.int64) * len(shard.items) + shard.item)
-    return np.bincount(pairs % len(shard.items), minlength=len(shard.items)).tolist()
+    return np.divmod(pairs, len(shard.items))
 
 
-def _users_of_double_entries(shard: Shard) -> dict[str, int]:
-    """For each category, how many people have logged two of its values on one day."""
+def double_entries(shard: Shard) -> pd.DataFrame:
+    """The distinct pairs of a `person` and a `category` of which she logged two values in a day."""
     code, names = pd.factorize(pd.Index([item.category for item in shard.items]))
     category = code[shard.item]
     again = ~ragged.run_starts(shard.person, shard.day, category)
-    counts = pd.Series(shard.person[again]).groupby(category[again]).nunique()
-    return dict(zip(names[counts.index], counts.tolist(), strict=True))
+    pairs = pd.DataFrame({"person": shard.person[again], "category": names[category[again]]})
+    return pairs.drop_duplicates()
 
 
 def _longest_gaps(shard: Shard) -> Array:

@@ -27,9 +27,12 @@ class Task(Protocol):
     steps_per_epoch: int
 
     def backward(self, network: Any, step: int) -> None:
-        """Leave this step's gradients on the network. The step alone decides the batch."""
+        """Leave this step's gradients on the network. The step alone decides the batch,
+        unless privacy needs it to be secret.
+        """
 
-    def validation_loss(self, network: Any) -> float: ...
+    def validation_loss(self, network: Any) -> float | None:
+        """None if the task may not look: the last weights are then kept."""
 
 
 @dataclass
@@ -80,7 +83,7 @@ def fit(
                 cost = time.monotonic() - began - history.seconds
                 wait = max(SECONDS_BETWEEN_CHECKPOINTS, cost / CHECKPOINT_TIME_SHARE)
                 next_save = history.seconds + wait
-            report(spent, f"(validation loss {history.curve[-1][2]:.3f})")
+            report(spent, f"(validation loss {history.curve[-1][2]:.3f})" if history.curve else "")
     network.load_state_dict(run.kept)
     network.eval()
     return history
@@ -119,12 +122,15 @@ class _Run:
         history = self.history
         with torch.no_grad(), precision(next(self.network.parameters()).device):
             loss = self.task.validation_loss(self.candidate.eval())
-        if not math.isfinite(loss):
+        sound = all(weight.isfinite().all() for weight in self.candidate.parameters())
+        if not sound or not math.isfinite(loss or 0):
             raise LutealError(f"training diverged by step {history.steps}; try another --seed")
-        history.curve.append((history.steps, round(history.seconds, 1), loss))
-        if loss < history.validation_loss or self.budget.keep == "last":
-            history.kept_step, history.validation_loss = history.steps, loss
-            self.kept = copy.deepcopy(self.candidate.state_dict())
+        if loss is not None:
+            history.curve.append((history.steps, round(history.seconds, 1), loss))
+            if loss >= history.validation_loss and self.budget.keep == "best":
+                return
+            history.validation_loss = loss
+        history.kept_step, self.kept = history.steps, copy.deepcopy(self.candidate.state_dict())
 
     def has_stalled(self) -> bool:
         epochs = (self.history.steps - self.history.kept_step) / self.task.steps_per_epoch
