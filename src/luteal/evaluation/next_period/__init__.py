@@ -1,0 +1,1 @@
+"""The backtest of the next period, and the forecasters that take part in it."""
