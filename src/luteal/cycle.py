@@ -10,10 +10,19 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import Shard, ragged
-from luteal.cohort.schema import HIDDEN, OPEN_END, PREGNANCY, UNOBSERVED, Array, to_dates
+from luteal.cohort.schema import (
+    HIDDEN,
+    OPEN_END,
+    PREGNANCY,
+    UNOBSERVED,
+    UNSPECIFIED_FLOW,
+    Array,
+    to_dates,
+)
 
 SAME_PERIOD_DAYS = 10
 EXCLUDING_SPANS = (HIDDEN, PREGNANCY, UNOBSERVED)
+PHASES = ("menstrual", "follicular", "luteal")
 LUTEAL_DAYS = 14
 """The calendar convention behind `phase`; no ovulation is observed."""
 
@@ -55,6 +64,12 @@ class Cycles:
         """Whether each day falls in an excluded cycle."""
         return np.append(self.excluded, False)[self.containing(person, day)]
 
+    def phase(self, cycle: Array, day: Array) -> Array:
+        """Each day's index in `PHASES`; -1 after the period of a cycle that is not complete."""
+        menstrual = day - self.start[cycle] < np.nan_to_num(self.period_length, nan=1)[cycle]
+        luteal = self.end[cycle] - day < LUTEAL_DAYS
+        return np.select([menstrual, ~self.complete[cycle], luteal], [0, -1, 2], default=1)
+
 
 def find_cycles(shard: Shard) -> Cycles:
     person, day = shard.person[shard.bleeding], shard.day[shard.bleeding]
@@ -68,7 +83,10 @@ def find_cycles(shard: Shard) -> Cycles:
     closed = ~ragged.run_ends(person)
     end = np.where(closed, np.roll(start, -1) - 1, shard.last_day[person])
     known = closed & ~shard.in_span([UNOBSERVED], person, start, end)
-    has_period_length = shard.users["period_length_known"].to_numpy()[person]
+    # A table of cycles implies one last period, of which it gives the first day and no more.
+    flow_unknown = shard.matches(UNSPECIFIED_FLOW.__eq__)[shard.bleeding][opens]
+    implied = flow_unknown & (end == start)
+    has_period_length = shard.users["period_length_known"].to_numpy()[person] & ~implied
     return Cycles(
         person=person,
         start=start,
@@ -100,10 +118,6 @@ def daily_table(shard: Shard) -> pd.DataFrame:
     cycles = find_cycles(shard)
     cycle, offset = ragged.expand(cycles.end - cycles.start + 1)
     person, day = cycles.person[cycle], cycles.start[cycle] + offset
-    menstrual = offset < np.nan_to_num(cycles.period_length, nan=1)[cycle]
-    luteal = cycles.end[cycle] - day < LUTEAL_DAYS
-    phase = np.select([menstrual, ~cycles.complete[cycle], luteal], [0, -1, 2], default=1)
-    phases = pd.array(["menstrual", "follicular", "luteal"], dtype="str")
     # From the first unobserved day on, a period may have begun unseen.
     unseen = shard.in_span([UNOBSERVED], person, cycles.start[cycle], day)
     return pd.DataFrame(
@@ -111,7 +125,7 @@ def daily_table(shard: Shard) -> pd.DataFrame:
             "user_id": shard.ids(person),
             "date": to_dates(day),
             "cycle_day": pd.arrays.IntegerArray(offset + 1, unseen),
-            "phase": phases.take(phase, allow_fill=True),
+            "phase": pd.array(PHASES, dtype="str").take(cycles.phase(cycle, day), allow_fill=True),
             "excluded": cycles.excluded[cycle],
         }
     )

@@ -31,6 +31,7 @@ IN_PROMPT, IN_PRE_CYCLE, IN_CYCLE, AWAITING_GAP, AWAITING_CYCLE = range(5)
 
 RECENT_CYCLES = 12
 USUAL_LENGTH, USUAL_SPREAD = 29.0, 2.5  # assumed until she has cycles of her own
+HABIT_PRIOR = 0.3
 NEVER = 1e6  # days: the upper bound on the length of an open cycle
 UNSCORED = -1
 
@@ -57,7 +58,7 @@ STATE = np.dtype(
 
 CUE_SIZES = (80, 64, 12, 12, 16)
 CUE_STARTS = tuple(int(start) for start in np.cumsum((0, *CUE_SIZES[:-1])))
-STATISTICS = 8
+STATISTICS = 9
 CYCLE_DAY, EARLIEST, TYPICAL, SPREAD = range(4)
 
 
@@ -99,15 +100,12 @@ class Readers(NamedTuple):
     """The state of some timelines, a row each."""
 
     states: Array
-    counts: Array
-    """How often she has logged each item."""
     habits: Array
-    """The same, as a damped rate per cycle."""
+    """For each item, log(1 + times logged / `HABIT_PRIOR`): the log odds of a Pólya urn."""
 
     @classmethod
     def blank(cls, rows: int, rules: Rules) -> "Readers":
-        shape = (rows, len(rules.bleeds))
-        return cls(np.zeros(rows, STATE), np.zeros(shape, np.float32), np.zeros(shape, np.float32))
+        return cls(np.zeros(rows, STATE), np.zeros((rows, len(rules.bleeds)), np.float32))
 
 
 class Inputs(NamedTuple):
@@ -181,19 +179,13 @@ def _close_cycle(state: Any) -> None:
 
 
 @njit(cache=True, inline="always")
-def _habit(count: float, blocks: int) -> float:
-    return np.log1p(np.float32(4 * count / (blocks + 1)))
-
-
-@njit(cache=True, inline="always")
 def _advance(readers: Readers, row: int, step: Any, rules: Rules) -> None:
     state, token = readers.states[row], step.token
     state.steps += 1
     item = token - rules.slot_starts[-1]
     if item >= 0:
         state.next_item = rules.successor[item]
-        readers.counts[row, item] += 1
-        readers.habits[row, item] = _habit(readers.counts[row, item], state.blocks)
+        readers.habits[row, item] = np.log(np.exp(readers.habits[row, item]) + 1 / HABIT_PRIOR)
         if rules.bleeds[item]:
             state.bleeding_days += 1
             state.since_bleed = state.owes_bleed = 0
@@ -211,9 +203,6 @@ def _advance(readers: Readers, row: int, step: Any, rules: Rules) -> None:
         state.earlier_bleeding_days = state.bleeding_days
         state.cycle_day = state.since_bleed = state.bleeding_days = 0
         state.blocks += 1
-        for item in range(len(rules.bleeds)):
-            if readers.counts[row, item]:
-                readers.habits[row, item] = _habit(readers.counts[row, item], state.blocks)
     elif token == PCS:
         state.block = IN_PRE_CYCLE
     elif token in (CE, PCE):
@@ -283,6 +272,7 @@ def _describe(readers: Readers, row: int, rules: Rules, inputs: Inputs, at: int)
         2.0 / (1 + state.cycles),
         min(day / typical, 3.0),
         np.sqrt(min(state.elapsed, 3650) / 1000.0),
+        np.log1p(state.blocks) - 2.0,
     )
     for index, value in enumerate(statistics):
         inputs.statistics[at, index] = value

@@ -5,7 +5,7 @@ which alone knows whose they are: packed for training, cached for sampling.
 
 With every choice off this is GPT-2. The choices:
 - `kv_heads=1`: one key and value head, so a sampler reads a fraction of the memory;
-- `rotary`: rotary in place of learned positions, with ReLU and an untied output layer;
+- `modern`: rotary positions, ReLU, no biases in the blocks, and an untied output layer;
 - `cues`: each position is told her cycle day and running statistics, not left to add up gaps;
 - `habits`: how often she has logged each item goes in, and raises that item's logit directly;
 - `cycle_head`: a distribution over this cycle's length, which also shapes the gap after CE;
@@ -31,6 +31,8 @@ Attention = Callable[[int, Tensor, Tensor, Tensor], Tensor]
 
 GAP_RANGES = np.stack([GAP_DAYS, np.append(GAP_DAYS[1:] - 1, NEVER)]).astype(np.float32)
 INITIAL_SCALE = 0.02
+TOKEN_SCALE = 0.3
+HABIT_SCALE = 0.1
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,13 @@ class Block(nn.Module):
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
         self.shape = shape
-        width, bias = shape.width, not shape.rotary
+        width, bias = shape.width, not shape.modern
         self.attention_norm = nn.LayerNorm(width)
         self.qkv = nn.Linear(width, width + 2 * shape.kv_heads * shape.head_size, bias)
         self.attention_out = nn.Linear(width, width, bias)
         self.mlp_norm = nn.LayerNorm(width)
         self.mlp_in = nn.Linear(width, shape.mlp_width, bias)
-        self.activation = nn.ReLU(inplace=True) if shape.rotary else nn.GELU("tanh")
+        self.activation = nn.ReLU(inplace=True) if shape.modern else nn.GELU("tanh")
         self.mlp_out = nn.Linear(shape.mlp_width, width, bias)
         self.dropout = nn.Dropout(shape.dropout)
 
@@ -85,15 +87,15 @@ class Network(nn.Module):
         self.shape, self.vocabulary, self.rules = shape, vocabulary, Rules.of(vocabulary)
         width, items = shape.width, len(vocabulary.items)
         self.tokens = nn.Embedding(len(vocabulary), width)
-        self.positions = None if shape.rotary else nn.Embedding(shape.context, width)
-        self.register_buffer("turns", _rotations(shape) if shape.rotary else None, persistent=False)
+        self.positions = None if shape.modern else nn.Embedding(shape.context, width)
+        self.register_buffer("turns", _rotations(shape) if shape.modern else None, persistent=False)
         self.cues = nn.EmbeddingBag(sum(CUE_SIZES), width, mode="sum") if shape.cues else None
         self.statistics = nn.Linear(STATISTICS, width, bias=False) if shape.cues else None
         self.habits = nn.Embedding(items, width) if shape.habits else None
         self.dropout = nn.Dropout(shape.dropout)
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
         self.norm = nn.LayerNorm(width)
-        self.head = nn.Linear(width, len(vocabulary)) if shape.rotary else None
+        self.head = nn.Linear(width, len(vocabulary)) if shape.modern else None
         self.habit_gate = nn.Linear(width, items) if shape.habits else None
         self.cycle_head = CycleHead(width) if shape.cycle_head else None
         self._initialise()
@@ -127,7 +129,7 @@ class Network(nn.Module):
             [FIRST_GAP, FIRST_PROMPT, self.vocabulary.first_item], 1
         )
         if self.habit_gate:
-            items = items.addcmul(self.habit_gate(hidden), inputs.habits)
+            items = items.addcmul(self.habit_gate(hidden), inputs.habits, value=HABIT_SCALE)
         if self.cycle_head:
             closing = torch.nonzero(inputs.tokens == CE)[:, 0]
             clock = inputs.clock[closing]
@@ -145,7 +147,7 @@ class Network(nn.Module):
         if self.cues and self.statistics:
             x = x + self.cues(inputs.cues) + self.statistics(inputs.statistics)
         if self.habits:
-            x = x + inputs.habits @ self.habits.weight
+            x = x.addmm(inputs.habits, self.habits.weight, alpha=HABIT_SCALE)
         x = self.dropout(x)
         turns = None if self.turns is None else self.turns[inputs.positions]
         for layer in range(layers):
@@ -168,8 +170,10 @@ class Network(nn.Module):
             else:
                 depth = 2 * self.shape.layers if "_out" in name else 1
                 nn.init.normal_(parameter, std=INITIAL_SCALE / depth**0.5)
-        if self.shape.rotary:
-            nn.init.normal_(self.tokens.weight, std=self.shape.embedding_scale)
+        if self.habit_gate:
+            nn.init.constant_(self.habit_gate.bias, 0.7 / HABIT_SCALE)
+        if self.shape.modern:
+            nn.init.normal_(self.tokens.weight, std=TOKEN_SCALE)
 
 
 def _rotations(shape: Architecture) -> Tensor:

@@ -15,13 +15,12 @@ class Architecture:
     mlp_width: int
     context: int
     kv_heads: int = 1
-    rotary: bool = True
+    modern: bool = True
     cues: bool = True
     habits: bool = True
     cycle_head: bool = True
     grammar: bool = True
     dropout: float = 0.0
-    embedding_scale: float = 0.3
 
     @property
     def head_size(self) -> int:
@@ -46,9 +45,9 @@ class Preset:
 _PRESETS = [
     Preset(
         name="tiny",
-        architecture=Architecture(layers=2, width=96, heads=4, mlp_width=288, context=256),
+        architecture=Architecture(layers=2, width=64, heads=4, mlp_width=192, context=128),
         recipe=Recipe(learning_rate=6e-3, matrix_rate=0.02),
-        batch_tokens=4096,
+        batch_tokens=2048,
         epochs=2,
         min_steps=1500,
     ),
@@ -56,7 +55,7 @@ _PRESETS = [
         name="small",
         architecture=Architecture(layers=4, width=256, heads=4, mlp_width=768, context=1024),
         recipe=Recipe(learning_rate=3e-3, matrix_rate=0.01),
-        batch_tokens=4096,
+        batch_tokens=2048,
         epochs=2,
         min_steps=1500,
     ),
@@ -69,7 +68,7 @@ _PRESETS = [
             mlp_width=3072,
             context=1024,
             kv_heads=12,
-            rotary=False,
+            modern=False,
             cues=False,
             habits=False,
             cycle_head=False,
