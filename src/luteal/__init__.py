@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from luteal.api import (
         Cohort,
         LutealError,
+        audit,
         cycles,
         export,
         forecast,
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Cohort",
     "LutealError",
+    "audit",
     "cycles",
     "export",
     "forecast",

@@ -5,7 +5,7 @@ from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import pandas as pd
 
@@ -120,6 +120,39 @@ def train(
         out=None if out is None else Path(out),
         force=force,
     )
+
+
+def audit(
+    model: "Location | EventModel",
+    source: Source,
+    *,
+    synthetic: "Source | None" = None,
+    out: Location | None = None,
+    heat_map: bool = False,
+    seed: int = 0,
+    force: bool = False,
+) -> dict[str, Any]:
+    """Judge a model and its synthetic people for privacy and fidelity: what `audit.json` holds.
+
+    Args:
+        source: The cohort that the model was trained on.
+        synthetic: The very cohort to be shared. Without it, the model generates one.
+        out: A folder for `report.html` and `audit.json`.
+        heat_map: Show some real people's logged days, which makes the result private.
+    """
+    from luteal.report.audit import AUDIT_FORMAT, write_audit
+
+    require(seed >= 0, f"seed is {seed}; give 0 or more")
+    if out is not None:
+        AUDIT_FORMAT.check_target(Path(out), force=force)
+    cohort, shared = read(source), None if synthetic is None else read(synthetic)
+
+    from luteal.auditing.audit import audit as run_audit
+
+    result = run_audit(load(model), cohort, shared, heat_map=heat_map, seed=seed)
+    if out is not None:
+        write_audit(result, Path(out), force=force)
+    return result
 
 
 def forecast(

@@ -1,0 +1,120 @@
+"""Every fidelity figure, for any two cohorts."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+
+from luteal.auditing.fidelity import cycles, engagement, futures, learners, symptoms
+from luteal.auditing.fidelity.contrast import Contrast
+from luteal.auditing.fidelity.disclosure import SMALLEST_CELL, Json, or_skipped, plain
+from luteal.auditing.fidelity.populations import POPULATIONS, Population
+from luteal.auditing.fidelity.summaries import Summaries, summarise
+from luteal.auditing.fidelity.targets import judge
+from luteal.auditing.fidelity.topics import Topics, without_free_text
+from luteal.cohort import Cohort
+from luteal.cycle import find_cycles
+from luteal.errors import require
+from luteal.progress import progress
+
+MOST_PEOPLE = 30_000
+"""A side with more is sampled, which bounds time and memory."""
+
+Sections = dict[str, Callable[[Contrast], Json]]
+DESCRIPTIONS: Sections = {
+    "cycles": cycles.cycles,
+    "drift": cycles.drift,
+    "tails": cycles.percentiles,
+    "ages": cycles.ages,
+    "variability": cycles.variability,
+    "contraception": cycles.contraception,
+    "categories": symptoms.categories,
+    "phases": symptoms.phases,
+    "habits": symptoms.habits,
+    "engagement": engagement.engagement,
+    "archetypes": engagement.archetypes,
+}
+LEARNERS: Sections = {
+    "classifier": learners.classifier,
+    "train_on_synthetic": learners.train_on_synthetic,
+}
+
+
+def compare(real: Cohort, synthetic: Cohort, *, heat_map: bool = False, seed: int = 0) -> Json:
+    """The figures of `everyone` and of the `comparison` cohort, as JSON; see docs/audit.md.
+
+    With `heat_map`, the archetypes of `everyone` hold some real people's logged days.
+    """
+    real, synthetic = (sample(cohort, MOST_PEOPLE, seed) for cohort in (real, synthetic))
+    topics, results = Topics.of(real), {}
+    for name, population in POPULATIONS.items():
+        sections = DESCRIPTIONS | LEARNERS
+        if heat_map and name == "everyone":
+            sections["archetypes"] = partial(engagement.archetypes, heat_map=True)
+        sides = [_members(cohort, population, topics) for cohort in (real, synthetic)]
+        results[name] = _figures(sides, topics, population, sections, paired=False, seed=seed)
+    return results
+
+
+def compare_continuations(real: Cohort, generated: Cohort, *, seed: int = 0) -> Json:
+    """As `compare`, for one generated future per person against her real one.
+
+    Prompts are not scored. Lengths come from the cycles that both futures have.
+    """
+    shards = futures.aligned_futures(real, generated)
+    require(len(shards[0]), "the continuations are not of these people; generate one future each")
+    topics, results = Topics.of(real), {}
+    found = [find_cycles(shard) for shard in shards]
+    sections = DESCRIPTIONS | {"one_to_one": futures.one_to_one}
+    for name, population in POPULATIONS.items():
+        members, counted = zip(*map(population.choose, shards, found), strict=True)
+        sides = []
+        for shard, its, own, shared in zip(
+            shards, found, counted, futures.matched(found, list(counted)), strict=True
+        ):
+            side = summarise(shard, its, shared, topics, prompt=0)
+            # Matching would make the numbers of cycles equal.
+            side.table["cycles"] = np.bincount(its.person[own], minlength=len(shard)).astype(float)
+            sides.append(side.take(np.flatnonzero(members[0] & members[1])))
+        results[name] = _figures(sides, topics, population, sections, paired=True, seed=seed)
+    return results
+
+
+def sample(cohort: Cohort, most: int, seed: int, among: Iterable[str] | None = None) -> Cohort:
+    """At most `most` people, at random; from `among` if it is given."""
+    if among is None and len(cohort) <= most:
+        return cohort
+    ids = sorted(cohort.users["user_id"] if among is None else among)
+    return cohort.select(ids[i] for i in np.random.default_rng(seed).permutation(len(ids))[:most])
+
+
+def _members(cohort: Cohort, population: Population, topics: Topics) -> Summaries:
+    parts = []
+    for shard in map(without_free_text, cohort.shards()):
+        found = find_cycles(shard)
+        members, counted = population.choose(shard, found)
+        parts.append(summarise(shard, found, counted, topics).take(np.flatnonzero(members)))
+    return Summaries.stack(parts)
+
+
+def _figures(
+    sides: list[Summaries],
+    topics: Topics,
+    population: Population,
+    sections: Sections,
+    *,
+    paired: bool,
+    seed: int,
+) -> Json:
+    for name, side in zip(("real", "synthetic"), sides, strict=True):
+        if len(side) < SMALLEST_CELL:
+            return {"skipped": f"there are fewer than {SMALLEST_CELL} {name} {population.who}"}
+    contrast = Contrast.of(
+        sides[0], sides[1], topics, population.age_strata, paired=paired, seed=seed
+    )
+    figures: Json = {}
+    with progress("Comparing") as report:
+        for name, section in sections.items():
+            report(len(figures) / len(sections), name)
+            figures[name] = plain(or_skipped(section, contrast))
+    return {"people": contrast.count(), "targets": plain(judge(figures)), **figures}

@@ -1,0 +1,86 @@
+"""The few figures by which fidelity is judged, each against a stated limit."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from luteal.auditing.fidelity.disclosure import Json
+
+MET, UNCLEAR, MISSED = "met", "unclear", "missed"
+"""Unclear is over the limit, yet no further off than chance goes with this many people."""
+
+
+class Target(NamedTuple):
+    title: str
+    limit: float
+    path: tuple[str, ...]
+    read: Callable[[Json], Any]
+
+
+def _ratio(figure: Json) -> float | None:
+    return figure["ratio_to_floor"]
+
+
+def _points(figure: Json) -> float:
+    return 100 * abs(figure["distance"]["value"])
+
+
+def _percent(figure: Json) -> float | None:
+    return _points(figure) / figure["real"] if figure["real"] else None
+
+
+TARGETS = {
+    "cycle_length_js_ratio": Target(
+        "Cycle length: JS distance, in floors",
+        1.5,
+        ("cycles", "cycle_length", "js_distance"),
+        _ratio,
+    ),
+    "period_length_js_ratio": Target(
+        "Period length: JS distance, in floors",
+        1.5,
+        ("cycles", "period_length", "js_distance"),
+        _ratio,
+    ),
+    "mean_cld_percent": Target(
+        "Change between cycles: error in %", 5, ("cycles", "mean_cld", "mean"), _percent
+    ),
+    "highly_variable_points": Target(
+        "Highly variable people: gap in points",
+        1,
+        ("variability", "highly_variable_share"),
+        _points,
+    ),
+    "category_share_points": Target(
+        "Worst category's share: gap in points", 0.5, ("categories", "largest_gap"), _points
+    ),
+    "classifier_auc": Target(
+        "Telling real from synthetic: AUC",
+        0.6,
+        ("classifier", "auc"),
+        lambda figure: figure["synthetic"],
+    ),
+    "train_on_synthetic_auc_loss": Target(
+        "Training on synthetic: worst AUC lost",
+        0.02,
+        ("train_on_synthetic", "worst"),
+        lambda figure: -figure["distance"]["value"],
+    ),
+}
+
+
+def judge(sections: Json) -> Json:
+    """`title, value, limit, status` of each target whose figure these sections hold."""
+    judged = {}
+    for name, target in TARGETS.items():
+        figure: Any = sections
+        for key in target.path:
+            figure = figure.get(key) or {}
+        if figure and (value := target.read(figure)) is not None:
+            status = MET if value <= target.limit else MISSED if figure["beyond_floor"] else UNCLEAR
+            judged[name] = {
+                "title": target.title,
+                "value": value,
+                "limit": target.limit,
+                "status": status,
+            }
+    return judged

@@ -1,0 +1,58 @@
+"""Which categories and symptoms are compared by name."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from luteal.auditing.fidelity.disclosure import SMALLEST_CELL
+from luteal.cohort import Cohort, Shard
+from luteal.cohort.schema import BLEEDING, FREE_TEXT_CATEGORIES, Array, Item
+
+MOST_CATEGORIES = 40
+MOST_SYMPTOMS = 24
+OTHER = "(all others)"
+
+
+@dataclass(frozen=True)
+class Topics:
+    """Those that the most real people log, in that order. Free text is never among them."""
+
+    categories: tuple[str, ...]
+    symptoms: tuple[Item, ...]
+
+    @classmethod
+    def of(cls, real: Cohort) -> "Topics":
+        categories: Counter[str] = Counter()
+        items: Counter[Item] = Counter()
+        for shard in map(without_free_text, real.shards()):
+            used = pd.DataFrame({"person": shard.person, "item": shard.item}).drop_duplicates()
+            logged = [shard.items[index] for index in used["item"]]
+            items.update(item for item in logged if item not in BLEEDING)
+            users = set(zip(used["person"], (item.category for item in logged), strict=True))
+            categories.update(category for _, category in users)
+        return cls(_commonest(categories, MOST_CATEGORIES), _commonest(items, MOST_SYMPTOMS))
+
+    def category_of(self, shard: Shard) -> Array:
+        """Each event's index in `categories`; one past the end for any other."""
+        return _places(self.categories, [item.category for item in shard.items])[shard.item]
+
+    def symptom_of(self, shard: Shard) -> Array:
+        """Each event's index in `symptoms`; one past the end for any other."""
+        return _places(self.symptoms, list(shard.items))[shard.item]
+
+
+def without_free_text(shard: Shard) -> Shard:
+    return shard.keep_events(~shard.matches(lambda item: item.category in FREE_TEXT_CATEGORIES))
+
+
+def _commonest(people: Counter[Any], limit: int) -> tuple[Any, ...]:
+    common = [name for name, count in people.items() if count >= SMALLEST_CELL]
+    return tuple(sorted(common, key=lambda name: (-people[name], name))[:limit])
+
+
+def _places(named: tuple[Any, ...], wanted: list[Any]) -> Array:
+    place = {name: index for index, name in enumerate(named)}
+    return np.array([place.get(name, len(named)) for name in wanted], dtype=np.int64)
