@@ -27,7 +27,7 @@ from luteal.events.tokens import CE, FIRST_GAP, FIRST_PROMPT, GAP_DAYS
 from luteal.events.vocabulary import Vocabulary
 
 Attention = Callable[[int, Tensor, Tensor, Tensor], Tensor]
-"""Layer, queries, keys and values, each [tokens, heads, size], to the attended [tokens, width]."""
+"""Layer, queries, keys and values, each [tokens, heads, size], to what was attended, flat."""
 
 GAP_RANGES = np.stack([GAP_DAYS, np.append(GAP_DAYS[1:] - 1, NEVER)]).astype(np.float32)
 INITIAL_SCALE = 0.02
@@ -56,8 +56,8 @@ class Block(nn.Module):
         self.shape = shape
         width, bias = shape.width, not shape.modern
         self.attention_norm = nn.LayerNorm(width)
-        self.qkv = nn.Linear(width, width + 2 * shape.kv_heads * shape.head_size, bias)
-        self.attention_out = nn.Linear(width, width, bias)
+        self.qkv = nn.Linear(width, (shape.heads + 2 * shape.kv_heads) * shape.head_size, bias)
+        self.attention_out = nn.Linear(shape.heads * shape.head_size, width, bias)
         self.mlp_norm = nn.LayerNorm(width)
         self.mlp_in = nn.Linear(width, shape.mlp_width, bias)
         self.activation = nn.ReLU(inplace=True) if shape.modern else nn.GELU("tanh")

@@ -12,6 +12,7 @@ class Architecture:
     layers: int
     width: int
     heads: int
+    head_size: int
     mlp_width: int
     context: int
     kv_heads: int = 1
@@ -21,10 +22,6 @@ class Architecture:
     cycle_head: bool = True
     grammar: bool = True
     dropout: float = 0.0
-
-    @property
-    def head_size(self) -> int:
-        return self.width // self.heads
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +42,9 @@ class Preset:
 _PRESETS = [
     Preset(
         name="tiny",
-        architecture=Architecture(layers=2, width=64, heads=4, mlp_width=192, context=128),
+        architecture=Architecture(
+            layers=2, width=64, heads=4, head_size=16, mlp_width=192, context=128
+        ),
         recipe=Recipe(learning_rate=6e-3, matrix_rate=0.02),
         batch_tokens=2048,
         epochs=2,
@@ -53,7 +52,9 @@ _PRESETS = [
     ),
     Preset(
         name="small",
-        architecture=Architecture(layers=4, width=256, heads=4, mlp_width=768, context=1024),
+        architecture=Architecture(
+            layers=4, width=256, heads=4, head_size=32, mlp_width=768, context=1024
+        ),
         recipe=Recipe(learning_rate=3e-3, matrix_rate=0.01),
         batch_tokens=2048,
         epochs=2,
@@ -65,6 +66,7 @@ _PRESETS = [
             layers=12,
             width=768,
             heads=12,
+            head_size=64,
             mlp_width=3072,
             context=1024,
             kv_heads=12,
