@@ -37,11 +37,11 @@ def fidelity_in_words(fidelity: dict[str, Any]) -> tuple[str, list[str]]:
         return f"not measured: {everyone.get('skipped', 'too few people have cycles')}", []
     statuses = [target["status"] for target in targets]
     headline = f"{statuses.count('met')} of {len(targets)} targets met"
-    for status, words in (("missed", "missed"), ("unclear", "too close to chance to tell")):
+    for status in ("missed", "unclear"):
         if status in statuses:
-            headline += f", {statuses.count(status)} {words}"
+            headline += f", {statuses.count(status)} {status}"
     return headline, [
-        f"{target['title']} is {target['value']:.3g}, over the limit of {target['limit']:g}."
+        f"{target['title']}: {target['value']:.3g}, over the limit of {target['limit']:g}."
         for target in targets
         if target["status"] == "missed"
     ]

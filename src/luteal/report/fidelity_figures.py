@@ -66,7 +66,7 @@ def _ages(section: Json) -> Iterator[Markup]:
 
 
 def _categories(section: Json) -> Iterator[Markup]:
-    yield _dots(section["shares"], "Share of all entries (log scale)", log_shares=True)
+    yield _dots(section["shares"], "Share of all entries (log scale)", origin=None)
 
 
 def _phases(section: Json) -> Iterator[Markup]:
@@ -81,7 +81,7 @@ def _habits(section: Json) -> Iterator[Markup]:
 
 
 def _tasks(section: Json) -> Iterator[Markup]:
-    yield _dots(section["tasks"], "AUC on real people")
+    yield _dots(section["tasks"], "AUC on real people", origin=0.5)
 
 
 def _archetypes(section: Json) -> Iterator[Markup]:
@@ -136,7 +136,7 @@ def _lines(figures: Json, across: str, label: str) -> Markup:
         for side, colour in SIDES.items():
             values = _values(figures, side)
             axes.plot(list(figures), values, color=colour, label=side, lw=1, **MARKERS[side])
-        band = {"color": GREY, "alpha": 0.2, "linewidth": 0, "label": "chance"}
+        band: dict[str, Any] = {"color": GREY, "alpha": 0.2, "linewidth": 0, "label": "chance"}
         axes.fill_between(list(figures), real - reach, real + reach, **band)
         axes.set(xlabel=across, ylabel=label)
         axes.yaxis.set_major_locator(MaxNLocator(5))
@@ -144,7 +144,8 @@ def _lines(figures: Json, across: str, label: str) -> Markup:
         return inline_svg(figure, f"{label}. {across}")
 
 
-def _dots(figures: Json, label: str, *, log_shares: bool = False) -> Markup:
+def _dots(figures: Json, label: str, *, origin: float | None = 0) -> Markup:
+    """A row per figure, on an axis that shows `origin`; without one, on a log scale of shares."""
     figures = dict(list(figures.items())[:MOST_ROWS])
     rows = np.arange(len(figures))
     with drawing((FIGURE_INCHES[0], 0.9 + 0.21 * len(rows))) as figure:
@@ -154,10 +155,12 @@ def _dots(figures: Json, label: str, *, log_shares: bool = False) -> Markup:
         axes.set_yticks(rows, [_short(name) for name in figures])
         axes.set(xlabel=label, ylim=(len(rows) - 0.5, -0.5))
         axes.grid(axis="y", color=GREY, alpha=0.2)
-        if log_shares:
+        if origin is None:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
             axes.xaxis.set_minor_formatter(NullFormatter())
+        else:
+            axes.axvline(origin, color=GREY, linewidth=0.6)
         _legend(axes)
         return inline_svg(figure, label)
 

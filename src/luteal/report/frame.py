@@ -8,6 +8,7 @@ and `note`. The filters `number`, `percent` and `interval` show None as a dash.
 import io
 import itertools
 import re
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -17,6 +18,7 @@ import matplotlib
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, ORANGE, GREEN, PINK, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#8a8f98"
@@ -26,7 +28,7 @@ FIGURE_INCHES = (4.2, 2.8)
 """Narrow enough to read on a phone; wider screens put figures side by side."""
 
 _STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.edgecolor": GREY,
@@ -49,7 +51,9 @@ def render(template: str, **context: Any) -> str:
 @contextmanager
 def drawing(inches: tuple[float, float] = FIGURE_INCHES) -> Iterator[Figure]:
     """A blank figure in the pages' style. Call `inline_svg` before the block ends."""
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # The browser draws the text, with its own fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield Figure(figsize=inches)
 
 

@@ -81,7 +81,7 @@ class Contrast:
 
     def figure(self, statistic: Callable[..., Array], *values: Array) -> Json | None:
         """`statistic(people, sum_1, sum_2, ...)` on each side, over those with all the values."""
-        known = ~np.isnan(values).any(axis=0)
+        known = ~np.isnan(sum(values))
         if not self.has_enough(known):
             return None
         sides = self.within(known).sums(np.nan_to_num(np.column_stack([known, *values])))

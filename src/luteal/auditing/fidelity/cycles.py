@@ -14,6 +14,8 @@ BIN_WIDTHS = {
     "mean_cld": 1,
     "median_cld": 1,
     "max_cld": 1,
+    "lapses": 1,
+    "lapse_length": 30,
 }
 BY_AGE = ("cycle_length", "period_length", "median_cld")
 WITH_TAILS = (*BY_AGE, "max_cld")
@@ -99,7 +101,7 @@ def _per_person(contrast: Contrast) -> Json:
 
 
 def _pooled(contrast: Contrast, counts: Array) -> Json | None:
-    if not contrast.has_enough(counts.any(axis=1)):
+    if not contrast.has_enough(counts.sum(axis=1) > 0):
         return None
     return histogram(contrast, counts, np.arange(counts.shape[1]), 1)
 

@@ -29,7 +29,7 @@ def matched(cycles: list[Cycles], counted: list[Array]) -> list[Array]:
         ragged.person_day(side.person, ragged.expand(np.bincount(side.person))[1])
         for side in cycles
     ]
-    both = np.intersect1d(*(key[kept] for key, kept in zip(keys, counted, strict=True)))
+    both = np.intersect1d(keys[0][counted[0]], keys[1][counted[1]])
     return [np.isin(key, both) for key in keys]
 
 

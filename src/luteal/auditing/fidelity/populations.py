@@ -10,7 +10,7 @@ from luteal.cohort.schema import Array
 from luteal.cohort.shard import NO_SPANS
 from luteal.cycle import Cycles
 from luteal.events.demographics import prompt_words
-from luteal.stats.cycle_stats import clean_cycles
+from luteal.stats.cycle_stats import LONGEST_CYCLE_DAYS, clean_cycles
 
 YOUNGEST, OLDEST = 21, 33
 
@@ -31,7 +31,8 @@ def ever_birth_control(shard: Shard) -> Array:
 
 
 def _everyone(shard: Shard, cycles: Cycles) -> tuple[Array, Array]:
-    return shard.has_events, cycles.complete
+    # One lapse of two years would swamp a group's mean, so lapses are compared on their own.
+    return shard.has_events, cycles.complete & (cycles.length <= LONGEST_CYCLE_DAYS)
 
 
 def _comparison_cohort(shard: Shard, cycles: Cycles) -> tuple[Array, Array]:

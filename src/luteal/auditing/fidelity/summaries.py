@@ -16,6 +16,7 @@ from luteal.stats.engagement import day_after_cycles, engagement, logged_days
 PROMPT_CYCLES = 3
 SUCCESSIVE_CYCLES = 12
 LONGEST_PERIOD_DAYS = 15
+LONGEST_LAPSE_DAYS = 730
 FEWEST_CYCLES_FOR_HABITS = 4
 CYCLE_TRAITS = ("cycle length", "period length", "share of days logged", "symptom entries")
 """What is noted of each cycle. After these comes whether each symptom was logged in it."""
@@ -26,11 +27,11 @@ class Summaries:
     """People are on the first axis of every field. NaN means that she has no such value."""
 
     table: pd.DataFrame
-    """`person_stats`, `engagement`, `age` and `hormonal`; no id."""
+    """`person_stats`, `engagement`, `lapses`, `lapse_length`, `age` and `hormonal`; no id."""
     successive_lengths: Array
     successive_periods: Array
     length_counts: Array
-    """Her cycles by length in days; the last column takes the longer ones too."""
+    """Her cycles by length in days."""
     period_counts: Array
     category_counts: Array
     symptom_counts: Array
@@ -89,7 +90,7 @@ def summarise(
         table=_table(shard, cycles, counted, window),
         successive_lengths=first(SUCCESSIVE_CYCLES, cycles.length[counted]),
         successive_periods=first(SUCCESSIVE_CYCLES, cycles.period_length[counted]),
-        length_counts=by_days(cycles.length[counted], LONGEST_CYCLE_DAYS + 1),
+        length_counts=by_days(cycles.length[counted], LONGEST_CYCLE_DAYS),
         period_counts=by_days(cycles.period_length[counted], LONGEST_PERIOD_DAYS),
         category_counts=_tally(categories, shard.person[usable], topics.category_of(shard)[usable]),
         symptom_counts=symptom_counts,
@@ -106,12 +107,16 @@ def trait_names(topics: Topics) -> list[str]:
 
 def _table(shard: Shard, cycles: Cycles, counted: Array, window: Array) -> pd.DataFrame:
     method = shard.users["birth_control"]
+    lapsed = cycles.complete & (cycles.length > LONGEST_CYCLE_DAYS)
+    lapses = person_stats(shard, cycles, lapsed)
     engaged = engagement(shard, window).set_axis(np.flatnonzero(window != OPEN_END))
     table = person_stats(shard, cycles, counted).join(engaged.drop(columns="user_id"))
     return (
         table.drop(columns="user_id")
         .astype(float)
         .assign(
+            lapses=lapses["cycles"].astype(float),
+            lapse_length=lapses["cycle_length"].clip(upper=LONGEST_LAPSE_DAYS),
             age=np.floor(shard.users["age"]),
             hormonal=np.where(method.notna(), method.isin(HORMONAL_METHODS), np.nan),
         )
@@ -125,12 +130,11 @@ def _cycle_traits(shard: Shard, cycles: Cycles, event_cycle: Array, topics: Topi
     entries = _tally(
         (count, len(topics.symptoms) + 1), event_cycle[symptom], topics.symptom_of(shard)[symptom]
     )
-    # Capped and logged, so that one lapse or one diarist does not decide a correlation.
     traits = [
-        cycles.length.clip(max=LONGEST_CYCLE_DAYS),
+        cycles.length,
         cycles.period_length,
         days / cycles.length,
-        np.log1p(entries.sum(axis=1)),
+        np.log1p(entries.sum(axis=1)),  # so that one diarist does not decide a correlation
         entries[:, :-1] > 0,
     ]
     return np.column_stack(traits).astype(np.float32)
@@ -139,13 +143,12 @@ def _cycle_traits(shard: Shard, cycles: Cycles, event_cycle: Array, topics: Topi
 def _by_phase(
     shard: Shard, cycles: Cycles, counted: Array, event_cycle: Array, topics: Topics
 ) -> tuple[Array, Array]:
-    """Entries of each symptom, and days, by phase. A cycle over 90 days has no usable phases."""
-    usable = counted & (cycles.length <= LONGEST_CYCLE_DAYS)
-    cycle, offset = ragged.expand(np.where(usable, cycles.length, 0).astype(np.int64))
+    """Entries of each symptom, and days, by phase."""
+    cycle, offset = ragged.expand(np.where(counted, cycles.length, 0).astype(np.int64))
     phase = cycles.phase(cycle, cycles.start[cycle] + offset)
     days = _tally((len(shard), len(PHASES)), cycles.person[cycle], phase)
     symptom = topics.symptom_of(shard)
-    named = np.append(usable, False)[event_cycle] & (symptom < len(topics.symptoms))
+    named = np.append(counted, False)[event_cycle] & (symptom < len(topics.symptoms))
     phase = cycles.phase(event_cycle[named], shard.day[named])
     shape = (len(shard), len(topics.symptoms), len(PHASES))
     return _tally(shape, shard.person[named], symptom[named], phase), days

@@ -30,37 +30,37 @@ def _percent(figure: Json) -> float | None:
 
 TARGETS = {
     "cycle_length_js_ratio": Target(
-        "Cycle length: JS distance, in floors",
+        "JS distance of cycle length, in floors",
         1.5,
         ("cycles", "cycle_length", "js_distance"),
         _ratio,
     ),
     "period_length_js_ratio": Target(
-        "Period length: JS distance, in floors",
+        "JS distance of period length, in floors",
         1.5,
         ("cycles", "period_length", "js_distance"),
         _ratio,
     ),
     "mean_cld_percent": Target(
-        "Change between cycles: error in %", 5, ("cycles", "mean_cld", "mean"), _percent
+        "Error in the mean change between cycles, %", 5, ("cycles", "mean_cld", "mean"), _percent
     ),
     "highly_variable_points": Target(
-        "Highly variable people: gap in points",
+        "Gap in the share of highly variable people, points",
         1,
         ("variability", "highly_variable_share"),
         _points,
     ),
     "category_share_points": Target(
-        "Worst category's share: gap in points", 0.5, ("categories", "largest_gap"), _points
+        "Largest gap in a category's share, points", 0.5, ("categories", "largest_gap"), _points
     ),
     "classifier_auc": Target(
-        "Telling real from synthetic: AUC",
+        "Telling real from synthetic, AUC",
         0.6,
         ("classifier", "auc"),
         lambda figure: figure["synthetic"],
     ),
     "train_on_synthetic_auc_loss": Target(
-        "Training on synthetic: worst AUC lost",
+        "Most AUC lost by training on synthetic people",
         0.02,
         ("train_on_synthetic", "worst"),
         lambda figure: -figure["distance"]["value"],
