@@ -89,7 +89,7 @@ def _prompt_ballots(shard: Shard, lifetime_flag: bool) -> list[tuple[int, Hashab
             for p, word in enumerate(words[slot])
             if word != UNKNOWN
         ),
-        *((p, FIRST_DAYS_ONLY) for p in first_days),
+        *((p, FIRST_DAYS_ONLY) for p in first_days.tolist()),
     ]
 
 

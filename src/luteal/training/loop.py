@@ -24,7 +24,8 @@ AVERAGED_SHARE = 0.05
 
 
 class Task(Protocol):
-    steps_per_epoch: int
+    @property
+    def steps_per_epoch(self) -> int: ...
 
     def backward(self, network: Any, step: int) -> None:
         """Leave this step's gradients on the network. The step alone decides the batch,

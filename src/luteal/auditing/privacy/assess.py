@@ -22,6 +22,7 @@ from luteal.auditing.privacy.verdict import (
     Finding,
     conclude,
     judge,
+    remarks,
 )
 from luteal.cohort import Cohort
 from luteal.events.model import EventModel
@@ -48,10 +49,10 @@ def assess_privacy(
         COHORT: [*grounds.about_synthetic(model, synthetic, analyses["copies"]), *doubts],
         WEIGHTS: doubts,
     }
-    for check in checks:
-        if check["verdict"] not in (None, PASS):
-            findings[check["shared"]].append(Finding(check["verdict"], check["reason"]))
-    findings = {name: found or [Finding(PASS, ALL_CLEAR[name])] for name, found in findings.items()}
+    for shared, found in findings.items():
+        found.extend(remarks(checks, shared))
+        if all(finding.verdict == PASS for finding in found):
+            found.insert(0, Finding(PASS, ALL_CLEAR[shared]))
     return {
         **conclude(findings[COHORT] + findings[WEIGHTS]),
         **{name: conclude(found) for name, found in findings.items()},

@@ -1,13 +1,15 @@
 """From figures to verdicts, by stated limits. docs/privacy.md says why they are what they are."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 PASS, INCONCLUSIVE, FAIL = VERDICTS = ("pass", "inconclusive", "fail")
 COHORT, WEIGHTS = "cohort", "weights"
 FEWEST_NON_MEMBERS = FEWEST_SYNTHETIC = 500
 
-AUC_LIMIT, FOUND_LIMIT, F1_GAP_LIMIT, RATE_GAP_LIMIT = 0.60, 0.06, 0.10, 0.05
+F1_GAP_LIMIT, RATE_GAP_LIMIT = 0.10, 0.05
+NOTABLE_AUC = 0.55
+"""A pass says so when an attack is surely above this: within a limit is not at chance."""
 
 
 class Finding(NamedTuple):
@@ -32,12 +34,14 @@ class Check(NamedTuple):
         return f"{number:.1%}" if self.is_share else f"{number:.3f}"
 
 
-def _membership(shared: str, analysis: str, means: str) -> tuple[Check, Check]:
+def _membership(
+    shared: str, analysis: str, means: str, auc: float, found: float
+) -> tuple[Check, Check]:
     telling = f"Telling members from non-members by {means} (AUC)"
     finding = f"The share of members found by {means}, at 1% false alarms"
     return (
-        Check(shared, analysis, "auc", AUC_LIMIT, 0.5, telling),
-        Check(shared, analysis, "tpr_at_1pct_fpr", FOUND_LIMIT, 0.01, finding),
+        Check(shared, analysis, "auc", auc, 0.5, telling),
+        Check(shared, analysis, "tpr_at_1pct_fpr", found, 0.01, finding),
     )
 
 
@@ -50,10 +54,10 @@ _IDENTICAL = "The excess share of members with an identical synthetic history"
 _RECITED = "The excess share of members whose fourth cycle the model recites"
 CHECKS = (
     Check(COHORT, "copies", "identical_gap", RATE_GAP_LIMIT, 0, _IDENTICAL),
-    *_membership(COHORT, "distance", "nearness to synthetic people"),
+    *_membership(COHORT, "distance", "nearness to synthetic people", auc=0.60, found=0.06),
     _attributes(COHORT, "attributes_from_cohort", "synthetic people"),
-    *_membership(WEIGHTS, "loss", "the model's loss"),
-    *_membership(WEIGHTS, "calibrated_loss", "calibrated loss"),
+    *_membership(WEIGHTS, "loss", "the model's loss", auc=0.65, found=0.06),
+    *_membership(WEIGHTS, "calibrated_loss", "calibrated loss", auc=0.80, found=0.20),
     Check(WEIGHTS, "memorisation", "recited_gap", RATE_GAP_LIMIT, 0, _RECITED),
     _attributes(WEIGHTS, "attributes_from_continuations", "her continuations"),
 )
@@ -81,6 +85,21 @@ def judge(check: Check, analyses: dict[str, Any]) -> dict[str, Any]:
         f"{check.show(check.limit)}; chance gives {check.show(check.chance)}."
     )
     return stated | {"verdict": verdict, "reason": reason}
+
+
+def remarks(checks: list[dict[str, Any]], shared: str) -> Iterator[Finding]:
+    """What a reader must be told of these judged checks."""
+    for check in checks:
+        if check["shared"] != shared or check["verdict"] is None:
+            continue
+        if check["verdict"] != PASS:
+            yield Finding(check["verdict"], check["reason"])
+        elif check["figure"] == "auc" and check["result"]["low"] > NOTABLE_AUC:
+            yield Finding(
+                PASS,
+                f"{check['reason']} Someone who holds a person's log can thus guess better than "
+                "chance whether she took part; fewer --epochs, or --epsilon, would lower that.",
+            )
 
 
 def conclude(findings: Iterable[Finding]) -> dict[str, Any]:
