@@ -6,8 +6,11 @@ if TYPE_CHECKING:
     from luteal.api import (
         Cohort,
         LutealError,
+        Task,
         audit,
         cycles,
+        embed,
+        evaluate,
         export,
         forecast,
         load,
@@ -19,8 +22,11 @@ if TYPE_CHECKING:
 __all__ = [
     "Cohort",
     "LutealError",
+    "Task",
     "audit",
     "cycles",
+    "embed",
+    "evaluate",
     "export",
     "forecast",
     "load",

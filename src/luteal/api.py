@@ -1,6 +1,6 @@
 """The verbs of the Python interface. Those that need PyTorch import it when called."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib.util import find_spec
 from os import PathLike
@@ -12,17 +12,20 @@ import pandas as pd
 from luteal.cohort import Cohort
 from luteal.cycle import cycle_table, daily_table
 from luteal.errors import LutealError, require
+from luteal.evaluation.tasks.standard import TASKS
+from luteal.evaluation.tasks.task import Task
 from luteal.events.presets import DEFAULT_PRESET, PRESETS
 from luteal.io import Source, export_csv, read
 from luteal.simulator import simulate
-from luteal.stats.split import FOLDS
+from luteal.stats.split import FOLDS, SMALL_COHORT
 from luteal.training.recipe import Keep
 
 if TYPE_CHECKING:
+    from luteal.evaluation.evaluation import Evaluation
     from luteal.events.model import EventModel
     from luteal.forecasting.tables import Today
 
-__all__ = ["Cohort", "LutealError", "read", "simulate"]
+__all__ = ["Cohort", "LutealError", "Task", "read", "simulate"]
 
 Location = str | PathLike[str]
 
@@ -47,11 +50,15 @@ def export(
     export_csv(read(source), out, force=force)
 
 
-def load(model: "Location | EventModel", *, device: str | None = None) -> "EventModel":
-    """Open a model folder, on CUDA if there is a GPU and `device` is not "cpu"."""
+def load(model: "Location | EventModel | None" = None, *, device: str | None = None) -> "EventModel":
+    """Open a model folder; or, given None or "starter", the model that comes with Luteal."""
     from luteal.events.model import EventModel
 
-    return model if isinstance(model, EventModel) else EventModel.load(model, device=device)
+    if isinstance(model, EventModel):
+        return model
+    if model is None or (str(model) == "starter" and not Path(model).exists()):
+        return EventModel.starter(device)
+    return EventModel.load(model, device=device)
 
 
 def train(
@@ -73,7 +80,8 @@ def train(
     """Train an event model on 60% of the people; 10% validate and 30% are never seen.
 
     Args:
-        preset: "tiny" (the default), "small" or "paper", trained from scratch.
+        preset: "tiny", "small" or "paper", trained from scratch. Without one, a cohort of under
+            1,000 people adapts the starter model, and a larger one trains "tiny".
         parent: A model to adapt to this cohort and its vocabulary, in place of a preset.
         minutes: A time budget. With `epochs` too, the first limit reached ends the run.
         keep: The weights with the "best" validation loss, or the "last" ones.
@@ -107,6 +115,8 @@ def train(
         from luteal.events.private_train import train_privately
 
         run = partial(train_privately, epsilon=epsilon, delta=delta)
+    if not preset and not parent and len(cohort) < SMALL_COHORT:
+        parent = load(device=device)
     start = None if parent is None else load(parent, device=device)
     return run(
         cohort,
@@ -157,23 +167,85 @@ def audit(
 
 def forecast(
     source: Source,
-    model: "Location | EventModel",
+    model: "Location | EventModel | None" = None,
     *,
     today: "Today" = None,
     daily: bool = False,
+    seed: int = 0,
 ) -> pd.DataFrame:
     """Next periods: `user_id, today, status, p_unlogged, next_period, low_80, high_80`.
 
     `today` is a date, or "last" for each person's last logged day; later entries are ignored.
-    With `daily`, a row per coming day instead: `user_id, date, p_period_start`.
+    With `daily`, a row per coming day instead: `user_id, date, p_period_start`, and a column per
+    symptom, for which `seed` fixes the sampling. Without a model, the starter forecasts.
     """
-    parts = forecast_in_parts(read(source), model, today=today, daily=daily)
+    parts = forecast_in_parts(read(source), model, today=today, daily=daily, seed=seed)
     return pd.concat(parts, ignore_index=True)
 
 
 def forecast_in_parts(
-    cohort: Cohort, model: "Location | EventModel", *, today: "Today", daily: bool
+    cohort: Cohort, model: "Location | EventModel | None", *, today: "Today", daily: bool, seed: int
 ) -> Iterator[pd.DataFrame]:
     from luteal.forecasting.tables import forecast_tables
 
-    return forecast_tables(load(model), cohort, today, daily=daily)
+    return forecast_tables(load(model), cohort, today, daily=daily, seed=seed)
+
+
+def embed(
+    source: Source, model: "Location | EventModel | None" = None, *, today: "Today" = None
+) -> pd.DataFrame:
+    """A vector per person, from what she had logged by `today`: `user_id, e0, e1, ...`."""
+    return pd.concat(embed_in_parts(read(source), load(model), today=today), ignore_index=True)
+
+
+def embed_in_parts(
+    cohort: Cohort, model: "EventModel", *, today: "Today"
+) -> Iterator[pd.DataFrame]:
+    from luteal.forecasting.embedding import embedding_tables
+
+    return embedding_tables(model, cohort, today)
+
+
+def evaluate(
+    model: "Location | EventModel",
+    source: Source,
+    *,
+    tasks: Sequence[Task] = TASKS,
+    full: bool = False,
+    min_cycles: int = 3,
+    other_people: bool = False,
+    seed: int = 0,
+    out: Location | None = None,
+    force: bool = False,
+) -> "Evaluation":
+    """Score a model beside baselines, on the people whom it never saw.
+
+    The result's tables are `tasks`, `next_period`, `next_period_by_day` and `..._by_group`.
+
+    Args:
+        tasks: By default the paper's six.
+        full: Run every strategy in every sweep, on more people.
+        min_cycles: The backtest forecasts the cycles that follow at least this many.
+        other_people: Vouch that none of these people trained the model.
+        out: A folder for `evaluation.json`, the tables as CSV and `report.html`.
+    """
+    require(all(isinstance(task, Task) for task in tasks), "give tasks as luteal.Task objects")
+    require(min_cycles >= 0 and seed >= 0, "min cycles and seed must be 0 or more")
+    from luteal.evaluation import evaluation
+    from luteal.report.evaluation import save_evaluation
+
+    if out is not None:
+        evaluation.EVALUATION_FORMAT.check_target(Path(out), force=force)
+    cohort = read(source)
+    result = evaluation.evaluate(
+        load(model),
+        cohort,
+        tasks,
+        full=full,
+        min_cycles=min_cycles,
+        other_people=other_people,
+        seed=seed,
+    )
+    if out is not None:
+        save_evaluation(result, Path(out), private=cohort.is_real, force=force)
+    return result

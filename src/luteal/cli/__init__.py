@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from luteal.cli import audits, cohorts, demo, forecasts, models
+from luteal.cli import audits, cohorts, demo, evaluations, forecasts, models
 from luteal.errors import LutealError
 from luteal.progress import log
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # a rich traceback would print people's data
 )
-for module in (demo, cohorts, models, audits, forecasts):
+for module in (demo, cohorts, models, audits, forecasts, evaluations):
     app.add_typer(module.app)
 
 

@@ -12,6 +12,7 @@ import torch
 from luteal.cohort import Cohort
 from luteal.errors import LutealError
 from luteal.events.adapt import adapt
+from luteal.events.contest import forecasts_better
 from luteal.events.corpus import people_in, tokenise
 from luteal.events.model import MODEL_FORMAT, EventModel
 from luteal.events.network import Network
@@ -20,13 +21,14 @@ from luteal.events.presets import Preset
 from luteal.events.store import store
 from luteal.events.vocabulary import Vocabulary
 from luteal.progress import log
-from luteal.stats.split import TRAIN, VALIDATION
+from luteal.stats.split import SMALL_COHORT, TRAIN, VALIDATION
 from luteal.training.checkpoint import Checkpoint
 from luteal.training.device import choose_device
 from luteal.training.loop import fit
 from luteal.training.recipe import Budget, Keep
 
-SMALL_COHORT = 1_000
+ADAPTING_RATE = 0.25
+"""Of the preset's learning rates: at full rate a model forgets what it started from."""
 
 
 def train(
@@ -76,8 +78,9 @@ def train(
         batch_tokens=preset.batch_tokens,
         seed=seed,
     )
+    recipe = preset.recipe.slowed(ADAPTING_RATE) if parent else preset.recipe
     record = provenance(cohort, preset, parent, seed, fold) | {
-        "recipe": asdict(preset.recipe),
+        "recipe": asdict(recipe),
         "limits": {"minutes": minutes, "epochs": epochs, "keep": keep},
         "people": {TRAIN: len(training), VALIDATION: len(validation)},
         "batches": {"tokens": preset.batch_tokens, "order": task.order},
@@ -90,7 +93,13 @@ def train(
         keep=keep,
     )
     checkpoint = checkpoint_beside(out, json.dumps([record, vocabulary.to_json()]))
-    history = fit(network.to(place), task, preset.recipe, budget, seed=seed, checkpoint=checkpoint)
+    history = fit(network.to(place), task, recipe, budget, seed=seed, checkpoint=checkpoint)
+    if parent and record["next_period"] == "starter":
+        judges = list(people_in(cohort, VALIDATION, fold))
+        if forecasts_better(network, parent.period_forecaster.network, judges):
+            record["next_period"] = "own"
+        else:
+            log.info("Next periods still come from the starter: this model was not clearly better.")
     record |= {"epochs": history.steps / task.steps_per_epoch, **asdict(history)}
     return finish(EventModel(network, record), out, [checkpoint], force=force)
 
@@ -118,15 +127,23 @@ def new_network(
 def provenance(
     cohort: Cohort, preset: Preset, parent: EventModel | None, seed: int, fold: int
 ) -> dict[str, Any]:
+    from_starter = parent and parent.period_forecaster.fingerprint == parent.starter().fingerprint
     return {
         "preset": preset.name,
+        "next_period": "starter" if from_starter else "own",
         "seed": seed,
         "fold": fold,
         "min_cycles": preset.min_cycles,
-        "cohort": {"origin": cohort.origin, "digest": cohort.digest},
+        "cohort": {"origin": cohort.origin, "digest": cohort.digest, **_made_up_ids(cohort)},
         "saw_real_data": cohort.is_real or (parent is not None and parent.saw_real_data),
         "parent": parent and parent.training,
     }
+
+
+def _made_up_ids(cohort: Cohort) -> dict[str, str]:
+    """How simulated or generated ids begin, which tells them from another run's."""
+    prefixes = cohort.users["user_id"].str.rstrip("0123456789").unique()
+    return {} if cohort.is_real or len(prefixes) != 1 else {"id_prefix": prefixes[0]}
 
 
 def checkpoint_beside(out: Path | None, run: str, kind: str = "checkpoint") -> Checkpoint | None:

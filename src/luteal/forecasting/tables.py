@@ -12,6 +12,7 @@ from luteal.errors import LutealError
 from luteal.events.model import EventModel
 from luteal.forecasting.outlook import Outlook, outlooks
 from luteal.forecasting.renewal import HORIZON, quantile
+from luteal.forecasting.symptoms import Symptom, daily_symptoms, symptoms_in
 from luteal.progress import progress
 
 Today = str | datetime.date | None
@@ -20,18 +21,23 @@ DAILY_COVERAGE = 0.995
 
 
 def forecast_tables(
-    model: EventModel, cohort: Cohort, today: Today, *, daily: bool
+    model: EventModel, cohort: Cohort, today: Today, *, daily: bool, seed: int = 0
 ) -> Iterator[pd.DataFrame]:
-    day, done = _parse_today(today), 0
+    day, done, rng = parse_today(today), 0, np.random.default_rng(seed)
+
+    def dated() -> Iterator[tuple[Shard, Array]]:
+        return ((s, each_today(s, day, given=today is not None)) for s in cohort.shards())
+
+    symptoms = symptoms_in(shard.as_of(days) for shard, days in dated()) if daily else []
     with progress("Forecasting") as report:
-        for shard in cohort.shards():
-            for outlook in outlooks(model, shard, _each_today(shard, day, given=today is not None)):
-                yield _daily(outlook) if daily else _summary(outlook)
+        for shard, days in dated():
+            for outlook in outlooks(model, shard, days):
+                yield _daily(model, outlook, symptoms, rng) if daily else _summary(outlook)
                 done += len(outlook.shard)
                 report(done / max(len(cohort), 1), "")
 
 
-def _parse_today(today: Today) -> int | None:
+def parse_today(today: Today) -> int | None:
     """The day, or None for each person's last."""
     if isinstance(today, str):
         if today.strip().lower() == "last":
@@ -44,7 +50,7 @@ def _parse_today(today: Today) -> int | None:
     return int(to_days(datetime.date(today.year, today.month, today.day)))
 
 
-def _each_today(shard: Shard, day: int | None, *, given: bool) -> Array:
+def each_today(shard: Shard, day: int | None, *, given: bool) -> Array:
     if day is None:
         return shard.last_day
     # A log with placeholder dates has no place in the calendar: it stands at its last day.
@@ -69,9 +75,10 @@ def _summary(outlook: Outlook) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def _daily(outlook: Outlook) -> pd.DataFrame:
+def _daily(model: EventModel, outlook: Outlook, symptoms: list[Symptom], rng: np.random.Generator) -> pd.DataFrame:
     chances = outlook.next_period.chances
-    row, ahead = ragged.expand(np.minimum(quantile(chances, DAILY_COVERAGE) + 1, HORIZON))
+    days = np.minimum(quantile(chances, DAILY_COVERAGE) + 1, HORIZON)
+    row, ahead = ragged.expand(days)
     person = outlook.person[row]
     return pd.DataFrame(
         {
@@ -79,4 +86,4 @@ def _daily(outlook: Outlook) -> pd.DataFrame:
             "date": to_dates(outlook.today[person] + ahead),
             "p_period_start": chances[row, ahead].round(8),
         }
-    )
+    ).join(daily_symptoms(model, outlook, symptoms, days, rng))

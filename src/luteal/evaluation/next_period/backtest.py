@@ -9,7 +9,7 @@ import pandas as pd
 from luteal.cohort import Cohort, Shard, ragged
 from luteal.cohort.schema import Array
 from luteal.cycle import find_cycles
-from luteal.errors import require
+from luteal.errors import LutealError, require
 from luteal.evaluation.next_period.baselines import FEWEST_PEOPLE, Examples, fit_baselines
 from luteal.evaluation.next_period.forecaster import LAST_DAY, Forecaster, Question
 from luteal.evaluation.next_period.scores import groups, score
@@ -26,6 +26,10 @@ from luteal.progress import progress
 
 MOST_TRAINING_PEOPLE = 2_000
 CYCLES_AT_ONCE, DAILY_CYCLES_AT_ONCE = 4_000, 150
+
+
+class TooFewCycles(LutealError):
+    """The cohort cannot support a backtest."""
 
 
 def backtest(
@@ -66,7 +70,8 @@ def backtest(
                 parts += run.scores(taking_part, shard)
                 done += len(shard)
                 report(done / len(scored), "")
-    require(parts, f"nobody to score has a complete cycle after {min_cycles} earlier ones")
+    if not parts:
+        raise TooFewCycles(f"nobody to score has a complete cycle after {min_cycles} earlier ones")
     return pd.concat(parts, ignore_index=True)
 
 
@@ -95,11 +100,11 @@ class _Run:
 
     def examples(self, shard: Shard) -> Examples:
         person, start, length = self._targets(shard)
-        require(
-            len(np.unique(person)) >= FEWEST_PEOPLE,
-            f"too few people have a complete cycle after {self.min_cycles} earlier ones to fit "
-            "the baselines; bring a larger cohort, or lower --min-cycles",
-        )
+        if len(np.unique(person)) < FEWEST_PEOPLE:
+            raise TooFewCycles(
+                f"too few people have a complete cycle after {self.min_cycles} earlier ones to "
+                "fit the baselines; bring a larger cohort, or lower --min-cycles"
+            )
         known = self._masked(snapshots(shard, person, start), start)
         return Examples(Question(known, start).past, length, person)
 

@@ -27,7 +27,7 @@ PEOPLE_AT_ONCE = 1_000
 @dataclass(frozen=True)
 class SkipModel:
     parameters: Array
-    """λ's shape and rate, π's α and β, and in the generalized model ξ's α and β."""
+    """λ's shape and rate, π's two shapes, and in the generalized model ξ's two."""
     prior: Array
     """The weight of each cell of the grid that has any to speak of."""
     chances: Array
