@@ -50,7 +50,9 @@ def export(
     export_csv(read(source), out, force=force)
 
 
-def load(model: "Location | EventModel | None" = None, *, device: str | None = None) -> "EventModel":
+def load(
+    model: "Location | EventModel | None" = None, *, device: str | None = None
+) -> "EventModel":
     """Open a model folder; or, given None or "starter", the model that comes with Luteal."""
     from luteal.events.model import EventModel
 

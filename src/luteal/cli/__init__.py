@@ -1,5 +1,7 @@
 """The command line. It only parses and prints; each command imports what it needs when it runs."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -30,6 +32,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # PyTorch's idle threads spin for milliseconds, which is ruinous when a core is shared.
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+    # Importing PyTorch makes a million objects; sweeping them, then and at exit, takes a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="luteal")
     except LutealError as error:

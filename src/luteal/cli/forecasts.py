@@ -6,7 +6,16 @@ from typing import Annotated
 from typer import Option, Typer
 
 import luteal
-from luteal.cli.options import Columns, DateOrder, Force, Sources, TableOut, emit, parse_columns
+from luteal.cli.options import (
+    Columns,
+    DateOrder,
+    Force,
+    Seed,
+    Sources,
+    TableOut,
+    emit,
+    parse_columns,
+)
 
 app = Typer()
 
@@ -14,20 +23,25 @@ app = Typer()
 @app.command()
 def forecast(
     sources: Sources,
-    model: Annotated[Path, Option("--model", metavar="MODEL", help="A model folder.")],
+    model: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="By default, the starter.")
+    ] = None,
     today: Annotated[
         str | None,
         Option(metavar="DATE|last", help="Ignore later entries; last is each person's last day."),
     ] = None,
-    daily: Annotated[bool, Option("--daily", help="The chances for each coming day.")] = False,
+    daily: Annotated[
+        bool, Option("--daily", help="The chances of a period and of her symptoms, by day.")
+    ] = False,
     out: TableOut = None,
     columns: Columns = None,
     date_order: DateOrder = None,
+    seed: Seed = 0,
     force: Force = False,
 ) -> None:
     """Estimate each person's next period. Not medical advice or contraception."""
     from luteal.api import forecast_in_parts
 
     cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
-    tables = forecast_in_parts(cohort, model, today=today, daily=daily)
+    tables = forecast_in_parts(cohort, model, today=today, daily=daily, seed=seed)
     emit(tables, out, private=cohort.is_real, force=force)

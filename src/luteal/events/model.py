@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from luteal.training.device import choose_device
 WEIGHTS = "model.safetensors"
 MODEL_FORMAT = FolderFormat(kind="model", manifest="config.json", version=1, contents=(WEIGHTS,))
 KIND = "events"
+STARTER = Path(__file__).parents[1] / "starters" / KIND
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,6 +51,12 @@ class EventModel:
                 raise ValueError(f"{WEIGHTS} holds values that are not numbers")
         return cls(network.to(choose_device(device)).eval(), training)
 
+    @staticmethod
+    @cache
+    def starter(device: str | None = None) -> "EventModel":
+        """The model in the package, which has seen simulated people alone."""
+        return EventModel.load(STARTER, device=device)
+
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         config = {
             "kind": KIND,
@@ -63,6 +71,13 @@ class EventModel:
     @property
     def vocabulary(self) -> Vocabulary:
         return self.network.vocabulary
+
+    @property
+    def period_forecaster(self) -> "EventModel":
+        """The model that forecasts next periods for this one: itself, or else the starter."""
+        if self.training.get("next_period") == "starter":
+            return self.starter(self.network.device.type)
+        return self
 
     @property
     def saw_real_data(self) -> bool:

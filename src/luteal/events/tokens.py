@@ -75,6 +75,10 @@ class Timelines:
         row, place = ragged.expand(lengths)
         return Timelines(self.steps[self.offsets[people][row] + place], ragged.offsets_of(lengths))
 
+    def without_end(self) -> "Timelines":
+        """Whole histories as prompts."""
+        return self.take(np.arange(len(self)), self.lengths - 1)
+
     def count(self, token: int) -> Array:
         """How often each timeline holds `token`."""
         return np.diff(np.searchsorted(np.flatnonzero(self.steps["token"] == token), self.offsets))

@@ -28,7 +28,11 @@ class Outlook:
     today: Array
     status: Array
     person: Array
-    """The people to whom an estimate applies; `next_period` has a row for each."""
+    """The people to whom an estimate applies; what follows has a row for each."""
+    cycle_day: Array
+    """0 on the first day of her last logged period."""
+    length: Array
+    """Column d: the chance that a cycle of hers lasts d days."""
     next_period: NextPeriod
 
 
@@ -45,7 +49,7 @@ def _outlook(model: EventModel, shard: Shard, today: Array) -> Outlook:
     current = ~cycles.closed
     person, start = cycles.person[current], cycles.start[current]
     cycle_day = today[person] - start
-    length, typical, spread = _cycle_lengths(model, shard, person)
+    length, typical, spread = _cycle_lengths(model.period_forecaster, shard, person)
 
     silence = today[person] - shard.last_day[person]
     stale = (silence > np.maximum(STALE_DAYS, STALE_CYCLES * typical)) | (cycle_day >= HORIZON)
@@ -71,7 +75,7 @@ def _outlook(model: EventModel, shard: Shard, today: Array) -> Outlook:
     chances = _daily_chances(length.without_pause(), HORIZON + int(cycle_day.max(initial=0)))
     pause_odds = (length.log_weight[:, -1] - length.log_weight[:, :-1].logsumexp(1)).exp().numpy()
     estimate = next_period(chances, cycle_day, earliest, missed, pause_odds)
-    return Outlook(shard, today, status, person, estimate)
+    return Outlook(shard, today, status, person, cycle_day, chances, estimate)
 
 
 def _cycle_lengths(
@@ -83,9 +87,8 @@ def _cycle_lengths(
             "this model has no time-to-event head, as the paper preset has none; "
             "forecast with a tiny or small one"
         )
-    timelines = encode(shard, model.vocabulary)
-    before_end = timelines.take(person, timelines.lengths[person] - 1)
-    hidden, inputs = read_out(model.network, before_end)
+    timelines = encode(shard, model.vocabulary).without_end().take(person)
+    hidden, inputs = read_out(model.network, timelines)
     with torch.no_grad():
         length = model.network.cycle_head(hidden, inputs.clock)
     clock = inputs.clock.cpu().numpy()

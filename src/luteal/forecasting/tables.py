@@ -75,7 +75,9 @@ def _summary(outlook: Outlook) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def _daily(model: EventModel, outlook: Outlook, symptoms: list[Symptom], rng: np.random.Generator) -> pd.DataFrame:
+def _daily(
+    model: EventModel, outlook: Outlook, symptoms: list[Symptom], rng: np.random.Generator
+) -> pd.DataFrame:
     chances = outlook.next_period.chances
     days = np.minimum(quantile(chances, DAILY_COVERAGE) + 1, HORIZON)
     row, ahead = ragged.expand(days)

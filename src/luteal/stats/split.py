@@ -9,6 +9,8 @@ from luteal.cohort.schema import Array
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 BUCKETS = np.array([TRAIN] * 6 + [VALIDATION] + [TEST] * 3)
+SMALL_COHORT = 1_000
+"""With fewer people, one split says little."""
 FOLDS = 4
 """Folds 0 to 3 between them make everyone a test person."""
 

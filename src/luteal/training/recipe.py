@@ -1,6 +1,6 @@
 """How to train, and for how long."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Keep = Literal["best", "last"]
@@ -20,6 +20,13 @@ class Recipe:
     """Validate and keep a running average of the weights, not the last step's."""
     patience: int | None = 6
     """Stop after this many epochs without a better validation loss."""
+
+    def slowed(self, factor: float) -> "Recipe":
+        return replace(
+            self,
+            learning_rate=factor * self.learning_rate,
+            matrix_rate=self.matrix_rate and factor * self.matrix_rate,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
