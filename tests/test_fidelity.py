@@ -179,11 +179,12 @@ def test_lapses_are_compared_apart_from_cycles():
 
 
 def test_nothing_singles_out_one_person():
-    extra = [*periods(220), (3, "rare:thing"), (4, "notes:my secret")]
+    extra = [*periods(220, 1234), (3, "rare:thing"), (4, "notes:my secret")]
     real = regular(40, extra=extra, age=[52] + [30] * 19 + [22] * 20)
     found = compare(real, regular(40, age=[52] * 10 + [30] * 15 + [22] * 15))
     assert not any(word in json.dumps(found) for word in ('"p0"', "rare", "secret", "notes"))
     assert max(found["everyone"]["cycles"]["cycle_length"]["edges"]) < 31
+    assert found["everyone"]["cycles"]["lapses"] is None
     # With both large age groups shown, the overall mean would give away hers.
     assert list(found["everyone"]["ages"]) == ["21-26"]
     assert cohort_table(real, fold=0)["all"]["over 33"] is None

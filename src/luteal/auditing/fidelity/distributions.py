@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse, stats
 
 from luteal.auditing.fidelity.contrast import OBSERVED, Contrast, difference, divergence
-from luteal.auditing.fidelity.disclosure import SMALLEST_CELL, Json
+from luteal.auditing.fidelity.disclosure import SMALLEST_CELL, Json, is_tiny
 from luteal.cohort.schema import Array
 from luteal.stats.distances import js_divergence, kl_divergence, shares, superiority
 
@@ -14,7 +14,7 @@ PERCENTILES = (1, 5, 10, 50, 90, 95, 99)
 def describe(contrast: Contrast, values: Array, bin_width: float) -> Json | None:
     """A value per person: its mean, Mann-Whitney test and histogram."""
     known = contrast.included & ~np.isnan(values)
-    if not contrast.has_enough(known):
+    if not contrast.has_enough(known) or is_tiny(contrast.count(values > 0)["real"]):
         return None
     sides = values[known & contrast.is_real], values[known & ~contrast.is_real]
     bins, counts = _one_hot(np.floor(values / bin_width + 0.5))
