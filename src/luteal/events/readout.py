@@ -43,6 +43,6 @@ def _extended_by_next(timelines: Timelines, windows: Array) -> Array:
     """Which timelines are a beginning of the next one, and end in the same window."""
     extended = np.zeros(len(timelines), bool)
     might = (np.diff(timelines.lengths) >= 0) & (np.diff(windows["start"]) == 0)
-    for person in np.flatnonzero(might):
+    for person in np.flatnonzero(might).tolist():
         extended[person] = timelines[person + 1].tobytes().startswith(timelines[person].tobytes())
     return extended

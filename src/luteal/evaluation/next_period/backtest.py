@@ -61,7 +61,8 @@ def backtest(
     everyone = cohort.users["user_id"]
     scored = everyone if people is None else everyone[everyone.isin(list(people))]
     run = _Run(min_cycles, followed, hide, masks if hide else 1, np.random.default_rng(seed))
-    parts, done = [], 0
+    parts: list[pd.DataFrame] = []
+    done = 0
     with progress("Backtest") as report:
         for training, testing in _splits(everyone, scored, seed):
             learned = gather(cohort, at_most(MOST_TRAINING_PEOPLE, training, seed))

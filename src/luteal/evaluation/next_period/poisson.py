@@ -83,7 +83,7 @@ def _length_chances(longest: int, generalized: bool) -> Array:
 
 def _prior(parameters: Array) -> Array:
     shape, rate, *betas = parameters
-    below = [
+    below: list[Array | list[float]] = [
         special.gammainc(shape, rate * RATE_EDGES[1:-1]),
         special.betainc(*betas[:2], SKIP_EDGES[1:-1]),
         special.betainc(*betas[2:], (DISPERSION_EDGES[1:-1] + 1) / 2) if betas[2:] else [],

@@ -39,12 +39,13 @@ class Histories:
         person, start = cycles.person[coming], cycles.start[coming]
         # Cut before tokenising: the paper's birth-control flag reads whatever it is given.
         eve = snapshots(shard, person, start - 1)
+        used, item = np.unique(eve.item, return_inverse=True)
         opened = Shard.build(
             eve.users,
-            [*eve.items, UNSPECIFIED_FLOW],
+            [*(eve.items[index] for index in used), UNSPECIFIED_FLOW],
             np.append(eve.person, np.arange(len(eve))),
             np.append(eve.day, start),
-            np.append(eve.item, np.full(len(eve), len(eve.items))),
+            np.append(item, np.full(len(eve), len(used))),
             spans=eve.spans,
         )
         return cls(model, opened, start, person)

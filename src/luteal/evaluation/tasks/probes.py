@@ -96,6 +96,6 @@ def _one_against_rest(train: Array, yes: Array, test: Array) -> Array:
         )
         if fit > best_fit:
             best, best_fit = value, fit
-        elif fit < 1.02 * best_fit:
+        elif fit < 1.003 * best_fit:
             break
     return expit(logits(best, slice(None), test))
