@@ -28,7 +28,7 @@ class Plan:
     repeats: int = 3
     """Samples of labelled people in each setting."""
     rollouts: int = 64
-    most_people: int | None = 6_000
+    most_people: int | None = 5_000
     thorough: bool = False
     """Otherwise fine-tuning runs once, and neither it nor new rollouts join the sweeps."""
 
@@ -41,7 +41,7 @@ class Plan:
         return list(dict.fromkeys([self.main, *swept]))
 
 
-QUICK = Plan(sizes=(100, 300, 3_000), histories=(1, 4), horizons=(2, 3))
+QUICK = Plan(sizes=(100, 300), histories=(1, 4), horizons=(2, 3))
 QUICK_SMALL = Plan(horizons=(2, 3))
 """Cross-validation fits everything five times over."""
 FULL = Plan(
