@@ -84,7 +84,7 @@ def test_a_task_of_her_own_and_a_backtest_that_cannot_run(model, lengths_only, t
     long = luteal.Task("<long>", lambda cycles: cycles.length > 28, classes=("no", "yes"))
     result = luteal.evaluate(model, lengths_only, tasks=[long], min_cycles=9, out=tmp_path / "out")
     auc = result.tasks.query("metric == 'auc' and horizon == 1").set_index("strategy")["value"]
-    assert auc["her mean"] > 0.8 and auc["zero-shot"] > 0.7
+    assert auc["constant"] == 0.5 and auc["her mean"] > 0.8 and auc["zero-shot"] > 0.7
     assert list(result.skipped) == ["next period"] and result.next_period.empty
     assert "&lt;long&gt;" in (tmp_path / "out" / "report.html").read_text()
 

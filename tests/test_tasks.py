@@ -104,7 +104,7 @@ def test_weighted_metrics_agree_with_scikit_learn(classes):
         "macro_f1": reference.f1_score(labels, guesses, sample_weight=weights, average="macro"),
         "micro_f1": reference.f1_score(labels, guesses, sample_weight=weights, average="micro"),
     }
-    found = metrics(labels, chances, weights[None])
+    found = metrics(labels, np.zeros(80), chances, weights[None])
     assert {name: value[0] for name, value in found.items()} == pytest.approx(expected)
 
 

@@ -142,14 +142,14 @@ class _Trial(NamedTuple):
             found = [self._answers(strategy, repeat) for repeat in range(1 if once else repeats)]
             if complete := [each for each in found if each is not None]:
                 answers[name] = complete
-        tested = self.labels[np.concatenate(tests)]
+        tested = np.concatenate(tests)
         about = {
             "task": self.task.name,
             **self.setting._asdict(),
             "labels_used": round(float(np.mean(sizes))),
             "people_tested": len(tested),
         }
-        table = compare(tested, answers, self.seed)
+        table = compare(self.labels[tested], self.fold[tested], answers, self.seed)
         return table.assign(**about)[[*about, *table]]
 
     def _answers(self, strategy: Strategy, repeat: int) -> Array | None:

@@ -13,7 +13,7 @@ REFERENCES = {"counts": "counts", "boosting": "gradient boosting"}
 """Every strategy is also given as its paired difference from these."""
 
 
-def metrics(labels: Array, answers: Array, weights: Array) -> dict[str, Array]:
+def metrics(labels: Array, folds: Array, answers: Array, weights: Array) -> dict[str, Array]:
     """A value per row of `weights`. Classes that a row does not hold are left out of its means."""
     total = weights.sum(1)
     if answers.ndim == 1:
@@ -26,7 +26,9 @@ def metrics(labels: Array, answers: Array, weights: Array) -> dict[str, Array]:
     truth, guess = labels[:, None] == classes, answers.argmax(1)[:, None] == classes
     right = weights @ (truth & guess)
     with np.errstate(invalid="ignore"):
-        areas = [_auc(truth[:, k], answers[:, k], weights) for k in classes[len(classes) == 2 :]]
+        areas = [
+            _auc(truth[:, k], folds, answers[:, k], weights) for k in classes[len(classes) == 2 :]
+        ]
         return {
             "auc": _mean_of_known(np.column_stack(areas)),
             "macro_f1": _mean_of_known(2 * right / (weights @ truth + weights @ guess)),
@@ -34,7 +36,9 @@ def metrics(labels: Array, answers: Array, weights: Array) -> dict[str, Array]:
         }
 
 
-def compare(labels: Array, answers: Mapping[str, Sequence[Array]], seed: int) -> pd.DataFrame:
+def compare(
+    labels: Array, folds: Array, answers: Mapping[str, Sequence[Array]], seed: int
+) -> pd.DataFrame:
     """A row per strategy and metric, from each strategy's answers in one or more repeats.
 
     The value is the mean of the repeats. Each bootstrap draw of the test people takes the next
@@ -44,9 +48,9 @@ def compare(labels: Array, answers: Mapping[str, Sequence[Array]], seed: int) ->
     weights = np.array([np.bincount(rows, minlength=len(labels)) for rows in drawn], float)
     samples = {}
     for strategy, repeats in answers.items():
-        whole = [metrics(labels, found, np.ones((1, len(labels)))) for found in repeats]
+        whole = [metrics(labels, folds, found, np.ones((1, len(labels)))) for found in repeats]
         turns = np.array_split(weights, len(repeats))
-        parts = [metrics(labels, *pair) for pair in zip(repeats, turns, strict=True)]
+        parts = [metrics(labels, folds, *pair) for pair in zip(repeats, turns, strict=True)]
         for name in whole[0]:
             value = np.mean([each[name] for each in whole])
             samples[strategy, name] = np.concatenate([[value], *(part[name] for part in parts)])
@@ -65,13 +69,19 @@ def _estimate(sample: Array, *names: str) -> dict[str, float]:
     return dict(zip(names, (sample[0], *percentile_range(sample[1:])), strict=True))
 
 
-def _auc(positive: Array, scores: Array, weights: Array) -> Array:
-    order = np.argsort(scores)
-    ties = np.flatnonzero(ragged.run_starts(scores[order]))
-    yes, no = (
-        np.add.reduceat((weights * side)[:, order], ties, axis=1) for side in (positive, ~positive)
-    )
-    return (yes * (no.cumsum(1) - no / 2)).sum(1) / (yes.sum(1) * no.sum(1))
+def _auc(positive: Array, folds: Array, scores: Array, weights: Array) -> Array:
+    """Over pairs within a fold. Across folds even a constant would rank people, and wrongly."""
+    in_order, pairs = np.zeros((2, len(weights)))
+    for fold in np.unique(folds):
+        order = np.flatnonzero(folds == fold)[np.argsort(scores[folds == fold])]
+        ties = np.flatnonzero(ragged.run_starts(scores[order]))
+        yes, no = (
+            np.add.reduceat(weights[:, order] * side[order], ties, axis=1)
+            for side in (positive, ~positive)
+        )
+        in_order += (yes * (no.cumsum(1) - no / 2)).sum(1)
+        pairs += yes.sum(1) * no.sum(1)
+    return in_order / pairs
 
 
 def _mean_of_known(values: Array) -> Array:
