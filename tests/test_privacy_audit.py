@@ -11,7 +11,7 @@ from luteal.auditing.privacy import assess_privacy, copies, grounds, measures
 from luteal.auditing.privacy.attributes import overlap
 from luteal.auditing.privacy.memorisation import fourth_cycles
 from luteal.auditing.privacy.people import find_groups
-from luteal.auditing.privacy.verdict import CHECKS, judge
+from luteal.auditing.privacy.verdict import CHECKS, judge, remarks
 from luteal.cohort import Cohort, Shard
 from luteal.events import objective
 from luteal.events.presets import PRESETS
@@ -213,6 +213,18 @@ def test_the_whole_interval_decides(low, high, verdict):
     check = CHECKS[0]
     figure = {"value": check.limit, "low": check.limit + low, "high": check.limit + high}
     assert judge(check, {check.analysis: {check.figure: figure}})["verdict"] == verdict
+
+
+def test_a_pass_that_is_surely_above_chance_says_so():
+    check = next(check for check in CHECKS if check.analysis == "calibrated_loss")
+
+    def said(auc):
+        figure = {"value": auc, "low": auc - 0.03, "high": auc + 0.03}
+        return list(remarks([judge(check, {check.analysis: {"auc": figure}})], "weights"))
+
+    assert said(0.52) == []
+    ((verdict, reason),) = said(0.7)
+    assert verdict == "pass" and "better than chance" in reason
 
 
 def test_fourth_cycles_and_overlap_by_hand():

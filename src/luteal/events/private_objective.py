@@ -20,7 +20,8 @@ MOST_TOKENS = 640
 """Of one person in one step; of a longer history, random windows stand for the whole."""
 TYPICAL_TOKENS = 256
 """Assumed, not measured: it scales her loss, and turns minutes into steps."""
-CLIP = 1.0
+CLIP = 0.5
+"""A little under the median length of a simulated person's gradient."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,9 +22,8 @@ from luteal.training.device import choose_device
 from luteal.training.loop import fit
 from luteal.training.recipe import Budget
 
-DEFAULT_EPOCHS, FEWEST_DEFAULT_GRADIENTS = 4, 10_000
+DEFAULT_EPOCHS, FEWEST_DEFAULT_GRADIENTS = 2, 10_000
 USEFUL_PEOPLE = 2_000
-RATE_FACTOR = 1.0
 
 
 def train_privately(
@@ -60,18 +59,11 @@ def train_privately(
             limits.append(60 * minutes / seconds_per_person(probe))
         return min(limits, default=max(DEFAULT_EPOCHS * people, FEWEST_DEFAULT_GRADIENTS))
 
-    recipe = replace(
-        preset.recipe,
-        patience=None,
-        learning_rate=RATE_FACTOR * preset.recipe.learning_rate,
-        matrix_rate=preset.recipe.matrix_rate and RATE_FACTOR * preset.recipe.matrix_rate,
-    )
     record = provenance(cohort, preset, parent, seed, fold) | {
-        "recipe": asdict(recipe),
         "limits": {"minutes": minutes, "epochs": epochs, "keep": "last"},
     }
     # The plan is kept for a resume: drawing it again would spend its share again.
-    run = json.dumps([record, parent and parent.fingerprint, epsilon, delta])
+    run = json.dumps([record, asdict(preset), parent and parent.fingerprint, epsilon, delta])
     kept_plan = checkpoint_beside(out, run, "plan")
     if saved := kept_plan and kept_plan.read():
         plan = saved[1]
@@ -99,11 +91,14 @@ def train_privately(
         expected_batch=plan["expected_batch"],
         noise_multiplier=plan["noise_multiplier"],
     )
+    warmup_steps = min(preset.recipe.warmup_steps, steps // 10 + 1)
+    recipe = replace(preset.recipe, patience=None, warmup_steps=warmup_steps)
     # With known dropout masks, one person more would change the gradients of those after her.
     secret = secrets.randbits(62)
     fit(network, task, recipe, Budget(steps=steps, keep="last"), seed=secret, checkpoint=checkpoint)
     record |= {
         "cohort": {"origin": cohort.origin, "digest": None},
+        "recipe": asdict(recipe),
         "steps": steps,
         "kept_step": steps,
         "epochs": steps * plan["sample_rate"],

@@ -18,8 +18,9 @@ from luteal.events.vocabulary import MIN_PEOPLE, Vocabulary
 from luteal.stats.split import TEST, TRAIN, split_of
 
 STRETCH_ENTRIES = 8
-COPY_STRETCHES = 40
-"""This many in common make a copy; docs/privacy.md has what chance reaches."""
+COPY_STRETCHES = 24
+"""This many in common make a copy, or half as many in an identical history. One coincidence, such
+as the same odd cycle length, lies in at most `STRETCH_ENTRIES` of them."""
 BLOCK_EVENTS = 5_000_000
 """Real people are indexed this many events at a time, which bounds the memory."""
 
@@ -30,6 +31,7 @@ def find_copies(
     people = pd.concat(
         _matches(block, synthetic, vocabulary) for block in _blocks(cohort, vocabulary)
     )
+    people["copied"] = people["stretches"] * (1 + people["identical"]) >= COPY_STRETCHES
     split = split_of(people.index, fold)
     groups = {"members": people[split == TRAIN], "non_members": people[split == TEST]}
     identical = [group["identical"].to_numpy() for group in groups.values()]
@@ -37,7 +39,7 @@ def find_copies(
         "people": len(people),
         "stretch_entries": STRETCH_ENTRIES,
         "copy_stretches": COPY_STRETCHES,
-        "copied": int((people["stretches"] >= COPY_STRETCHES).sum()),
+        "copied": int(people["copied"].sum()),
         "identical_gap": measures.rate_gap(*identical)
         if measures.can_compare(*identical)
         else None,
@@ -45,7 +47,7 @@ def find_copies(
         name: {
             "people": len(group),
             "identical": int(group["identical"].sum()),
-            "copied": int((group["stretches"] >= COPY_STRETCHES).sum()),
+            "copied": int(group["copied"].sum()),
             "most_stretches": int(group["stretches"].to_numpy().max(initial=0)),
         }
         for name, group in groups.items()
