@@ -8,6 +8,7 @@ match gradient boosting. Period length is added, since tables of cycles often gi
 
 import argparse
 import time
+from math import nan
 
 import luteal
 from luteal.evaluation.tasks.benchmark import benchmark
@@ -58,7 +59,7 @@ def main():
 
     for task, rows in table[table["metric"].isin(["auc", "mae"])].groupby("task", sort=False):
         rows, metric = rows.set_index("strategy"), rows["metric"].iloc[0]
-        rows["paper (different data)"] = [PUBLISHED.get((task, s, metric)) for s in rows.index]
+        rows["paper (different data)"] = [PUBLISHED.get((task, s, metric), nan) for s in rows.index]
         print(f"\n{task}: {metric.upper()} on {rows['people_tested'].iloc[0]:,} people")
         print(
             rows[["value", "low", "high", "paper (different data)"]].round(3).to_string(na_rep="")
