@@ -8,6 +8,7 @@ from logs import periods, shard_of
 from luteal.errors import LutealError
 from luteal.events.codec import decode, encode
 from luteal.events.store import store
+from luteal.events.tokens import Timelines
 from luteal.events.vocabulary import Vocabulary
 
 KNOWN = ["emotion:sad", "pain:cramps", "period:light", "period:medium", "period:spotting", "sex:x"]
@@ -36,6 +37,15 @@ def test_gap_thresholds(days, token):
     assert f"CE {token} CS" in spelled(shard_of({"a": periods(0, days, days=1)}))
 
 
+def from_tokens_alone(timelines):
+    return Timelines.join(
+        [
+            Timelines.from_tokens(steps["token"][None])[0]
+            for steps in map(timelines.__getitem__, range(len(timelines)))
+        ]
+    )
+
+
 def logs(longest_gap):
     day = st.tuples(st.integers(1, longest_gap), st.sets(st.sampled_from(KNOWN), min_size=1))
     return st.lists(st.lists(day, max_size=12), min_size=1, max_size=3).map(
@@ -56,7 +66,7 @@ def test_decoding_gives_the_in_vocabulary_log_back(people, stray_day):
     timelines = encode(
         shard_of({w: [*log, (stray_day, "rare:x")] for w, log in people.items()}), VOCABULARY
     )
-    decoded = decode(timelines, VOCABULARY, known.users, known.first_day)
+    decoded = decode(from_tokens_alone(timelines), VOCABULARY, known.users, known.first_day)
     pd.testing.assert_frame_equal(decoded.events(), known.events())
 
 
@@ -64,7 +74,7 @@ def test_decoding_gives_the_in_vocabulary_log_back(people, stray_day):
 def test_long_gaps_lose_under_a_month_and_encode_the_same_again(people):
     shard = shard_of(people)
     timelines = encode(shard, VOCABULARY)
-    decoded = decode(timelines, VOCABULARY, shard.users, shard.first_day)
+    decoded = decode(from_tokens_alone(timelines), VOCABULARY, shard.users, shard.first_day)
     lost = (np.diff(shard.day) - np.diff(decoded.day))[np.diff(shard.person) == 0]
     assert ((lost >= 0) & (lost < 30)).all()
     assert (encode(decoded, VOCABULARY).steps["token"] == timelines.steps["token"]).all()

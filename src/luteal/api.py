@@ -103,7 +103,7 @@ def train(
     require(delta is None or 1e-30 <= delta < 1, f"delta is {delta}; give from 1e-30 to below 1")
     require(
         epsilon is None or find_spec("opacus"),
-        "--epsilon needs Opacus; install it with: pip install 'luteal[privacy]'",
+        "--epsilon needs Opacus; install it with: pip install opacus",
     )
     require(fold in range(FOLDS), f"fold is {fold}; give 0 to {FOLDS - 1}")
     require(seed >= 0, f"seed is {seed}; give 0 or more")

@@ -8,8 +8,8 @@ from luteal.auditing.privacy import assess_privacy
 from luteal.cohort import Cohort
 from luteal.cohort.schema import OPEN_END
 from luteal.cycle import find_cycles
+from luteal.events.corpus import people_in
 from luteal.events.model import EventModel
-from luteal.events.train import people_in
 from luteal.progress import log
 from luteal.stats.bootstrap import DRAWS, LEVEL
 from luteal.stats.distances import LOG_BASE

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer, echo
+from typer import Option, Typer, echo
 
 import luteal
 from luteal.cli.options import (
@@ -11,9 +11,12 @@ from luteal.cli.options import (
     DateOrder,
     Device,
     Force,
+    ModelFolder,
+    ModelOption,
     Seed,
     Sources,
     TableOut,
+    Today,
     emit,
     parse_columns,
 )
@@ -23,7 +26,7 @@ app = Typer()
 
 @app.command()
 def evaluate(
-    model: Annotated[str, Argument(metavar="MODEL", help="A model folder, or starter.")],
+    model: ModelFolder,
     sources: Sources,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")],
     full: Annotated[
@@ -58,13 +61,8 @@ def evaluate(
 @app.command()
 def embed(
     sources: Sources,
-    model: Annotated[
-        str | None, Option("--model", metavar="MODEL", help="By default, the starter.")
-    ] = None,
-    today: Annotated[
-        str | None,
-        Option(metavar="DATE|last", help="Ignore later entries; last is each person's last day."),
-    ] = None,
+    model: ModelOption = None,
+    today: Today = None,
     out: TableOut = None,
     device: Device = None,
     columns: Columns = None,

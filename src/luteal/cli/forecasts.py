@@ -1,6 +1,5 @@
 """Commands that look ahead."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer
@@ -10,9 +9,11 @@ from luteal.cli.options import (
     Columns,
     DateOrder,
     Force,
+    ModelOption,
     Seed,
     Sources,
     TableOut,
+    Today,
     emit,
     parse_columns,
 )
@@ -23,13 +24,8 @@ app = Typer()
 @app.command()
 def forecast(
     sources: Sources,
-    model: Annotated[
-        Path | None, Option("--model", metavar="MODEL", help="By default, the starter.")
-    ] = None,
-    today: Annotated[
-        str | None,
-        Option(metavar="DATE|last", help="Ignore later entries; last is each person's last day."),
-    ] = None,
+    model: ModelOption = None,
+    today: Today = None,
     daily: Annotated[
         bool, Option("--daily", help="The chances of a period and of her symptoms, by day.")
     ] = False,

@@ -14,7 +14,14 @@ Sources = Annotated[
     list[Path],
     Argument(metavar="SOURCE...", help="A cohort folder, or files and folders that import reads."),
 ]
-ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]
+ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model folder, or starter.")]
+ModelOption = Annotated[
+    Path | None, Option("--model", metavar="MODEL", help="By default, the starter.")
+]
+Today = Annotated[
+    str | None,
+    Option(metavar="DATE|last", help="Ignore later entries; last is each person's last day."),
+]
 CohortOut = Annotated[Path, Option(metavar="COHORT", help="The cohort folder to write.")]
 TableOut = Annotated[
     Path | None, Option(help="Write a .csv, .parquet or .json file instead of printing.")

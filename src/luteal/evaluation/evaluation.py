@@ -13,7 +13,7 @@ from luteal.errors import require
 from luteal.evaluation.next_period.backtest import TooFewCycles, backtest, is_cross_fitted
 from luteal.evaluation.next_period.forecaster import model_forecaster
 from luteal.evaluation.next_period.scores import MODEL, summarise
-from luteal.evaluation.people import SMALL_COHORT, at_most
+from luteal.evaluation.people import at_most
 from luteal.evaluation.tasks.benchmark import benchmark
 from luteal.evaluation.tasks.plan import FULL, QUICK, QUICK_SMALL
 from luteal.evaluation.tasks.task import Task
@@ -22,6 +22,7 @@ from luteal.events.model import EventModel
 from luteal.io import write_csv
 from luteal.output import FolderFormat
 from luteal.progress import log
+from luteal.stats.split import SMALL_COHORT
 
 REPORT = "report.html"
 TABLES = ("tasks", "next_period", "next_period_by_day", "next_period_by_group")

@@ -10,8 +10,6 @@ from luteal.cohort import Cohort, Shard, ragged
 from luteal.cohort.identity import text_hashes
 from luteal.cohort.schema import Array
 
-SMALL_COHORT = 1_000
-"""With fewer people, one split says little, so they are cross-validated."""
 FOLDS = 5
 
 

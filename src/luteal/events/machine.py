@@ -19,6 +19,7 @@ from luteal.events.tokens import (
     FIRST_GAP,
     FIRST_PROMPT,
     GAP_DAYS,
+    GAP_SPANS,
     PCE,
     PCS,
     PROMPT_LENGTH,
@@ -31,7 +32,7 @@ IN_PROMPT, IN_PRE_CYCLE, IN_CYCLE, AWAITING_GAP, AWAITING_CYCLE = range(5)
 
 RECENT_CYCLES = 12
 USUAL_LENGTH, USUAL_SPREAD = 29.0, 2.5  # assumed until she has cycles of her own
-HABIT_PRIOR = 0.3
+TRACKED_DAYS = 12  # from a period's start
 NEVER = 1e6  # days: the upper bound on the length of an open cycle
 UNSCORED = -1
 
@@ -51,6 +52,12 @@ STATE = np.dtype(
         ("typical", np.float32),
         ("spread", np.float32),
         ("long_share", np.float32),
+        ("doubles", np.int32),  # cycles about twice as long as her others
+        ("lapses", np.int32),  # cycles longer still
+        ("symptoms", np.int32),
+        ("has_symptom", np.int32),  # today
+        ("symptom_days", np.int32, 3),  # on a period's first day, later in it, and outside it
+        ("bled", np.int32, TRACKED_DAYS),  # in how many cycles she bled on each day
         ("recent", np.float32, RECENT_CYCLES),  # lengths, newest first
     ],
     align=True,
@@ -58,8 +65,8 @@ STATE = np.dtype(
 
 CUE_SIZES = (80, 64, 12, 12, 16)
 CUE_STARTS = tuple(int(start) for start in np.cumsum((0, *CUE_SIZES[:-1])))
-STATISTICS = 9
-CYCLE_DAY, EARLIEST, TYPICAL, SPREAD = range(4)
+STATISTICS = 21
+CYCLE_DAY, EARLIEST, TYPICAL, SPREAD, SYMPTOM_DAYS = CLOCK = range(5)
 
 
 class Rules(NamedTuple):
@@ -69,6 +76,8 @@ class Rules(NamedTuple):
     bleeds: Array
     successor: Array
     """For each item, the first that may follow it on the same day."""
+    category: Array
+    """Each item's, numbered from 0."""
     last_bleeding: int
     has_symptoms: bool
     gaps: int
@@ -89,6 +98,7 @@ class Rules(NamedTuple):
             vocabulary.slot_starts,
             bleeds,
             np.array(successor),
+            np.array([vocabulary.categories.index(item.category) for item in items]),
             int(np.flatnonzero(bleeds)[-1]),
             not bleeds.all(),
             int(gap_token(np.array(vocabulary.longest_gap))) - FIRST_GAP + 1,
@@ -100,8 +110,8 @@ class Readers(NamedTuple):
     """The state of some timelines, a row each."""
 
     states: Array
-    habits: Array
-    """For each item, log(1 + times logged / `HABIT_PRIOR`): the log odds of a Pólya urn."""
+    counts: Array
+    """How often she has logged each item."""
 
     @classmethod
     def blank(cls, rows: int, rules: Rules) -> "Readers":
@@ -116,23 +126,23 @@ class Inputs(NamedTuple):
     cues: Any
     """Rows of an embedding table: cycle day, days until due, days since bleeding, and so on."""
     statistics: Any
-    habits: Any
+    counts: Any
     clock: Any
-    """In days: `CYCLE_DAY`, the `EARLIEST` length still possible, her `TYPICAL` and `SPREAD`."""
+    """In days: `CYCLE_DAY`, the `EARLIEST` length still possible, her `TYPICAL` length and its
+    `SPREAD`, and her `SYMPTOM_DAYS` so far."""
     allowed: Any
     """Which tokens may come next."""
 
     @classmethod
     def empty(cls, rows: int, rules: Rules) -> "Inputs":
-        items = len(rules.bleeds)
         return cls(
             np.empty(rows, np.int64),
             np.empty(rows, np.int64),
             np.empty((rows, len(CUE_SIZES)), np.int64),
             np.empty((rows, STATISTICS), np.float32),
-            np.empty((rows, items), np.float32),
-            np.empty((rows, 4), np.float32),
-            np.empty((rows, rules.slot_starts[-1] + items), np.bool_),
+            np.empty((rows, len(rules.bleeds)), np.float32),
+            np.empty((rows, len(CLOCK)), np.float32),
+            np.empty((rows, rules.slot_starts[-1] + len(rules.bleeds)), np.bool_),
         )
 
 
@@ -175,6 +185,8 @@ def _close_cycle(state: Any) -> None:
             spread += min(abs(length - middle), 15.0)
     state.typical = min(middle + pull / (count - long), 120.0)
     state.spread = spread / (count - long + 1)
+    state.doubles += 1.65 * middle < recent[0] <= 2.5 * middle
+    state.lapses += recent[0] > 2.5 * middle
     state.long_share = long / (count + 2)
 
 
@@ -185,15 +197,20 @@ def _advance(readers: Readers, row: int, step: Any, rules: Rules) -> None:
     item = token - rules.slot_starts[-1]
     if item >= 0:
         state.next_item = rules.successor[item]
-        readers.habits[row, item] = np.log(np.exp(readers.habits[row, item]) + 1 / HABIT_PRIOR)
+        readers.counts[row, item] += 1
         if rules.bleeds[item]:
             state.bleeding_days += 1
             state.since_bleed = state.owes_bleed = 0
+            state.bled[min(state.cycle_day, TRACKED_DAYS - 1)] += 1
+        else:
+            state.symptoms += 1
+            state.has_symptom = 1
     elif FIRST_GAP <= token < FIRST_PROMPT:
+        state.symptom_days[2 if state.since_bleed else min(state.cycle_day, 1)] += state.has_symptom
         state.elapsed += step.days
         state.cycle_day += step.days
         state.since_bleed += step.days
-        state.next_item = 0
+        state.next_item = state.has_symptom = 0
         if state.block == AWAITING_GAP:
             state.block = AWAITING_CYCLE
             if state.blocks and not step.excluded:
@@ -239,18 +256,33 @@ def _allow(state: Any, rules: Rules, allowed: Array) -> None:
             allowed[FIRST_GAP : FIRST_GAP + gaps] = True
 
 
+@njit(cache=True)
+def _log_rate(count: int, cycles: int) -> float:
+    return np.log((count + 0.3) / (cycles + 0.5))
+
+
+@njit(cache=True)
+def _bleeding_odds(state: Any, day: int) -> float:
+    """The log odds, going by her earlier cycles, that she bleeds on this day of a cycle."""
+    if day >= TRACKED_DAYS - 1 or not state.blocks:
+        return 0.0
+    bled = state.bled[day] - (day == state.cycle_day - state.since_bleed and not state.owes_bleed)
+    return np.log((bled + 0.5) / (max(state.blocks - 1 - bled, 0) + 0.5)) / 2
+
+
 @njit(cache=True, inline="always")
 def _describe(readers: Readers, row: int, rules: Rules, inputs: Inputs, at: int) -> None:
     state = readers.states[row]
     day, typical = state.cycle_day, state.typical
     _allow(state, rules, inputs.allowed[at])
     for item in range(len(rules.bleeds)):
-        inputs.habits[at, item] = readers.habits[row, item]
+        inputs.counts[at, item] = readers.counts[row, item]
 
     inputs.clock[at, CYCLE_DAY] = day
     inputs.clock[at, EARLIEST] = day + 1 + max(SAME_PERIOD_DAYS - state.since_bleed, 0)
     inputs.clock[at, TYPICAL] = typical
     inputs.clock[at, SPREAD] = state.spread
+    inputs.clock[at, SYMPTOM_DAYS] = state.symptom_days.sum()
 
     cues = (
         1 + min(day, 48 + day // 4) if state.blocks else 0,
@@ -273,6 +305,18 @@ def _describe(readers: Readers, row: int, rules: Rules, inputs: Inputs, at: int)
         min(day / typical, 3.0),
         np.sqrt(min(state.elapsed, 3650) / 1000.0),
         np.log1p(state.blocks) - 2.0,
+        _log_rate(state.doubles, state.cycles) + 2.0,
+        _log_rate(state.lapses, state.cycles) + 2.0,
+        0.0 if state.doubles + state.lapses else np.sqrt(min(state.cycles, 100)) / 2.0,
+        np.log1p(state.symptoms) - 3.0,
+        _log_rate(state.symptom_days[0], state.blocks),
+        _log_rate(state.symptom_days[1], state.blocks),
+        _log_rate(state.symptom_days[2], state.blocks),
+        _bleeding_odds(state, day),
+        _bleeding_odds(state, day + 1),
+        _bleeding_odds(state, day + 2),
+        0.0 if state.bled[1:].sum() else np.sqrt(min(state.blocks, 36)) / 2.0,
+        state.bled.sum() / (state.blocks + 0.5) / 2.0 - 2.0,
     )
     for index, value in enumerate(statistics):
         inputs.statistics[at, index] = value
@@ -365,5 +409,8 @@ def draw_next(
                 break
         step = histories[row, lengths[row]]
         step.token, step.excluded = token, False
-        step.days = GAP_DAYS[token - FIRST_GAP] if FIRST_GAP <= token < FIRST_PROMPT else 0
+        step.days = 0
+        if FIRST_GAP <= token < FIRST_PROMPT:  # any of the days it stands for, as in real logs
+            gap = token - FIRST_GAP
+            step.days = GAP_DAYS[gap] + int(rng.random() * GAP_SPANS[gap])
         lengths[row] += 1

@@ -7,11 +7,13 @@ With every choice off this is GPT-2. The choices:
 - `kv_heads=1`: one key and value head, so a sampler reads a fraction of the memory;
 - `modern`: rotary positions, ReLU, no biases in the blocks, and an untied output layer;
 - `cues`: each position is told her cycle day and running statistics, not left to add up gaps;
-- `habits`: how often she has logged each item goes in, and raises that item's logit directly;
+- `habits`: how often she has logged each item goes in, and moves that item's logit directly;
+- `aim`: a gap is also scored by where it lands, relative to the day her period is due;
 - `cycle_head`: a distribution over this cycle's length, which also shapes the gap after CE;
 - `grammar`: impossible tokens are masked in training as they are in sampling.
 """
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -21,7 +23,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from luteal.events.cycle_head import CycleHead
-from luteal.events.machine import CUE_SIZES, CYCLE_DAY, NEVER, STATISTICS, Inputs, Rules
+from luteal.events.habits import Habits
+from luteal.events.machine import CUE_SIZES, CYCLE_DAY, NEVER, STATISTICS, TYPICAL, Inputs, Rules
 from luteal.events.presets import Architecture
 from luteal.events.tokens import CE, FIRST_GAP, FIRST_PROMPT, GAP_DAYS
 from luteal.events.vocabulary import Vocabulary
@@ -32,22 +35,25 @@ Attention = Callable[[int, Tensor, Tensor, Tensor], Tensor]
 GAP_RANGES = np.stack([GAP_DAYS, np.append(GAP_DAYS[1:] - 1, NEVER)]).astype(np.float32)
 INITIAL_SCALE = 0.02
 TOKEN_SCALE = 0.3
-HABIT_SCALE = 0.1
+AIM_EARLY, AIM_LATE = 20, 35  # days either side of when her period is due
 
 
 @dataclass(frozen=True)
 class PackedAttention:
-    """Causal attention within each window, and none between them."""
+    """Causal attention within each window, and none between them. Equal neighbours run as one."""
 
     sizes: list[int]
 
     def __call__(self, layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        parts = (x[None].transpose(1, 2).split(self.sizes, 2) for x in (queries, keys, values))
-        attended = [
-            F.scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True).transpose(1, 2)
-            for q, k, v in zip(*parts, strict=True)
-        ]
-        return torch.cat(attended, 1).view(len(queries), -1)
+        runs = [(len(list(run)), size) for size, run in itertools.groupby(self.sizes)]
+        parts = (x.split([count * size for count, size in runs]) for x in (queries, keys, values))
+        attended = []
+        for run, *windows in zip(runs, *parts, strict=True):
+            q, k, v = (x.unflatten(0, run).transpose(1, 2) for x in windows)
+            # Expanded rather than grouped, so that the backward pass can share out the heads.
+            out = F.scaled_dot_product_attention(q, k.expand_as(q), v.expand_as(q), is_causal=True)
+            attended.append(out.transpose(1, 2).flatten(0, 1))
+        return torch.cat(attended).flatten(1)
 
 
 class Block(nn.Module):
@@ -85,18 +91,18 @@ class Network(nn.Module):
     def __init__(self, shape: Architecture, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.shape, self.vocabulary, self.rules = shape, vocabulary, Rules.of(vocabulary)
-        width, items = shape.width, len(vocabulary.items)
+        width = shape.width
         self.tokens = nn.Embedding(len(vocabulary), width)
         self.positions = None if shape.modern else nn.Embedding(shape.context, width)
         self.register_buffer("turns", _rotations(shape) if shape.modern else None, persistent=False)
         self.cues = nn.EmbeddingBag(sum(CUE_SIZES), width, mode="sum") if shape.cues else None
         self.statistics = nn.Linear(STATISTICS, width, bias=False) if shape.cues else None
-        self.habits = nn.Embedding(items, width) if shape.habits else None
+        self.habits = Habits(width, self.rules) if shape.habits else None
         self.dropout = nn.Dropout(shape.dropout)
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
         self.norm = nn.LayerNorm(width)
         self.head = nn.Linear(width, len(vocabulary)) if shape.modern else None
-        self.habit_gate = nn.Linear(width, items) if shape.habits else None
+        self.aim = nn.Linear(width, AIM_EARLY + 1 + AIM_LATE) if shape.aim else None
         self.cycle_head = CycleHead(width) if shape.cycle_head else None
         self._initialise()
 
@@ -123,13 +129,17 @@ class Network(nn.Module):
     def logits(self, hidden: Tensor, inputs: Inputs) -> Tensor:
         """Scores for the next token, before any mask."""
         logits = (self.head(hidden) if self.head else F.linear(hidden, self.tokens.weight)).float()
-        if self.habit_gate is None and self.cycle_head is None:
+        if not (self.habits or self.aim or self.cycle_head):
             return logits
         markers, gaps, words, items = logits.tensor_split(
             [FIRST_GAP, FIRST_PROMPT, self.vocabulary.first_item], 1
         )
-        if self.habit_gate:
-            items = items.addcmul(self.habit_gate(hidden), inputs.habits, value=HABIT_SCALE)
+        if self.habits:
+            items = items + self.habits(hidden, inputs)
+        if self.aim:
+            due = (inputs.clock[:, TYPICAL] - inputs.clock[:, CYCLE_DAY]).round().long()
+            late = torch.as_tensor(GAP_DAYS, device=due.device) - due[:, None]
+            gaps = gaps + self.aim(hidden).gather(1, late.clamp(-AIM_EARLY, AIM_LATE) + AIM_EARLY)
         if self.cycle_head:
             closing = torch.nonzero(inputs.tokens == CE)[:, 0]
             clock = inputs.clock[closing]
@@ -147,7 +157,7 @@ class Network(nn.Module):
         if self.cues and self.statistics:
             x = x + self.cues(inputs.cues) + self.statistics(inputs.statistics)
         if self.habits:
-            x = x.addmm(inputs.habits, self.habits.weight, alpha=HABIT_SCALE)
+            x = x + self.habits.embed(inputs)
         x = self.dropout(x)
         turns = None if self.turns is None else self.turns[inputs.positions]
         for layer in range(layers):
@@ -163,15 +173,13 @@ class Network(nn.Module):
     def _initialise(self) -> None:
         """GPT-2's rule; but what corrects a sound starting point starts at zero."""
         for name, parameter in self.named_parameters():
-            if "norm" in name:
+            if "norm" in name or name.startswith("habits"):
                 continue
-            if name.endswith("bias") or name.startswith(("cycle_head", "habit", "head")):
+            if name.endswith("bias") or name.startswith(("cycle_head", "aim", "head")):
                 nn.init.zeros_(parameter)
             else:
                 depth = 2 * self.shape.layers if "_out" in name else 1
                 nn.init.normal_(parameter, std=INITIAL_SCALE / depth**0.5)
-        if self.habit_gate:
-            nn.init.constant_(self.habit_gate.bias, 0.7 / HABIT_SCALE)
         if self.shape.modern:
             nn.init.normal_(self.tokens.weight, std=TOKEN_SCALE)
 

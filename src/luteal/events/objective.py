@@ -19,7 +19,9 @@ from luteal.training.device import precision, to_device
 LENGTH_WEIGHT = 0.25
 MIN_STEPS_PER_EPOCH = 12
 """Batches shrink for a small cohort, so that validation can catch it being memorised."""
-VALIDATION_BATCHES = 24
+VALIDATION_BATCHES, VALIDATION_BATCH_TOKENS = 48, 2048
+CPU_VALIDATION_WORK = 5e11
+"""Tokens times weights: on a CPU, a large network validates on less, in about the same seconds."""
 
 
 def losses(network: Network, batch: Batch, *, masked: bool) -> tuple[Tensor, Tensor]:
@@ -68,12 +70,13 @@ class NextEventTask:
         held_out = np.random.default_rng(0).permutation(
             all_windows(validation.lengths - 1, context)
         )
-        self.validation_batches = in_batches(held_out, batch_tokens)[:VALIDATION_BATCHES]
+        self.validation_batches = in_batches(held_out, VALIDATION_BATCH_TOKENS)[:VALIDATION_BATCHES]
         self._epoch = lru_cache(maxsize=1)(self._shuffle)
 
     def backward(self, network: Network, step: int) -> None:
         epoch, index = divmod(step, self.steps_per_epoch)
-        batch = pack(self.training, self._epoch(epoch)[index], network.rules)
+        windows = self._epoch(epoch)[index]
+        batch = pack(self.training, windows[np.argsort(window_sizes(windows))], network.rules)
         with precision(network.device):
             loss = total_loss(network, batch)
         # A fixed divisor: every token weighs the same, whatever shares its batch.
@@ -81,7 +84,9 @@ class NextEventTask:
 
     def validation_loss(self, network: Network) -> float:
         total, scored = 0.0, 0
-        for windows in self.validation_batches:
+        work = VALIDATION_BATCH_TOKENS * sum(weight.numel() for weight in network.parameters())
+        affordable = math.ceil(CPU_VALIDATION_WORK / work) if network.device.type == "cpu" else None
+        for windows in self.validation_batches[:affordable]:
             batch = pack(self.validation, windows, network.rules)
             total += total_loss(network, batch).item()
             scored += int((batch.targets.tokens != UNSCORED).sum())

@@ -19,6 +19,7 @@ class Architecture:
     modern: bool = True
     cues: bool = True
     habits: bool = True
+    aim: bool = True
     cycle_head: bool = True
     grammar: bool = True
     dropout: float = 0.0
@@ -46,9 +47,9 @@ _PRESETS = [
             layers=2, width=64, heads=4, head_size=16, mlp_width=192, context=128
         ),
         recipe=Recipe(learning_rate=6e-3, matrix_rate=0.02),
-        batch_tokens=2048,
+        batch_tokens=4096,
         epochs=2,
-        min_steps=1500,
+        min_steps=1000,
     ),
     Preset(
         name="small",
@@ -56,9 +57,9 @@ _PRESETS = [
             layers=4, width=256, heads=4, head_size=32, mlp_width=768, context=1024
         ),
         recipe=Recipe(learning_rate=3e-3, matrix_rate=0.01),
-        batch_tokens=2048,
+        batch_tokens=4096,
         epochs=2,
-        min_steps=1500,
+        min_steps=1000,
     ),
     Preset(
         name="paper",
@@ -73,6 +74,7 @@ _PRESETS = [
             modern=False,
             cues=False,
             habits=False,
+            aim=False,
             cycle_head=False,
             grammar=False,
             dropout=0.1,

@@ -66,7 +66,6 @@ def seconds_per_person(network: Network) -> float:
     bleed = vocabulary.first_item + network.rules.last_bleeding
     cycles = [CS, bleed, CE, gap_token(np.array(28))] * (TYPICAL_TOKENS // 4)
     made_up = Timelines.from_tokens(np.array([[START, *vocabulary.slot_starts[:-1], *cycles]]))
-    made_up.steps["days"][made_up.steps["token"] == cycles[-1]] = 28
     task = PrivateTask(training=made_up, sample_rate=1, expected_batch=1, noise_multiplier=1)
 
     def timed(people: int) -> float:

@@ -28,7 +28,9 @@ _GAPS = {
 }
 GAP_NAMES = tuple(_GAPS)
 GAP_DAYS = np.array(list(_GAPS.values()))
-"""The shortest gap that each token stands for, which is what it decodes to."""
+"""The shortest gap that each token stands for."""
+GAP_SPANS = np.diff(GAP_DAYS, append=GAP_DAYS[-1] + 30)
+"""How many lengths of gap share each token."""
 FIRST_GAP = len(MARKERS)
 FIRST_PROMPT = FIRST_GAP + len(GAP_NAMES)
 
@@ -49,9 +51,11 @@ class Timelines:
 
     @classmethod
     def from_tokens(cls, rows: Array) -> "Timelines":
-        """Timelines of equal length, in which no time passes."""
+        """Timelines of equal length. A gap is taken to be the shortest that its token allows."""
         steps = np.zeros(rows.size, STEP)
         steps["token"] = rows.ravel()
+        is_gap = (steps["token"] >= FIRST_GAP) & (steps["token"] < FIRST_PROMPT)
+        steps["days"][is_gap] = GAP_DAYS[steps["token"][is_gap] - FIRST_GAP]
         return cls(steps, np.arange(len(rows) + 1) * rows.shape[1])
 
     @classmethod

@@ -96,6 +96,10 @@ class Vocabulary:
         return [*MARKERS, *GAP_NAMES, *words, *map(str, self.items)]
 
     @cached_property
+    def categories(self) -> list[str]:
+        return list(dict.fromkeys(item.category for item in self.items))
+
+    @cached_property
     def slot_starts(self) -> Array:
         """The first id of each prompt slot, and then of the items."""
         return FIRST_PROMPT + ragged.offsets_of(

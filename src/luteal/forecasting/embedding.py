@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from luteal.cohort import Cohort
@@ -19,9 +18,8 @@ def embedding_tables(model: EventModel, cohort: Cohort, today: Today) -> Iterato
     with progress("Embedding") as report:
         for shard in cohort.shards():
             known = shard.as_of(each_today(shard, day, given=today is not None))
-            timelines = encode(known, model.vocabulary)
-            before_end = timelines.take(np.arange(len(shard)), timelines.lengths - 1)
-            table = pd.DataFrame(read_out(model.network, before_end)[0].cpu().numpy())
+            timelines = encode(known, model.vocabulary).without_end()
+            table = pd.DataFrame(read_out(model.network, timelines)[0].cpu().numpy())
             yield pd.concat([shard.users["user_id"], table.add_prefix("e")], axis=1)
             done += len(shard)
             report(done / max(len(cohort), 1), "")

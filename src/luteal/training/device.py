@@ -1,5 +1,7 @@
 """Where to compute, and in what precision."""
 
+import ctypes
+import platform
 from typing import Any, TypeVar
 
 import torch
@@ -7,15 +9,24 @@ import torch
 from luteal.errors import LutealError
 
 Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def choose_device(name: str | None = None) -> torch.device:
     """The named device, or else CUDA where there is one."""
+    _keep_freed_memory()
     if name is None:
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     if name not in ("cpu", "cuda") or (name == "cuda" and not torch.cuda.is_available()):
         raise LutealError(f"there is no device {name!r} here; use cpu, or cuda with a GPU")
     return torch.device(name)
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands a step's tensors back to the kernel, and faulting them in again costs a third."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 512 << 20)
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 32 << 20)
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

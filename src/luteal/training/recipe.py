@@ -12,7 +12,7 @@ class Recipe:
     """For AdamW."""
     matrix_rate: float | None = None
     """For Muon on the hidden matrices; without it, AdamW takes those too."""
-    weight_decay: float = 0.01
+    weight_decay: float = 0.03
     warmup_steps: int = 20
     decay_share: float = 0.7
     """The last part of the run, over which the rates fall to zero."""

@@ -15,7 +15,6 @@ from luteal.evaluation.next_period.forecaster import LAST_DAY, Forecaster, Quest
 from luteal.evaluation.next_period.scores import groups, score
 from luteal.evaluation.people import (
     FOLDS,
-    SMALL_COHORT,
     at_most,
     earlier_cycles,
     fold_of,
@@ -23,6 +22,7 @@ from luteal.evaluation.people import (
     snapshots,
 )
 from luteal.progress import progress
+from luteal.stats.split import SMALL_COHORT
 
 MOST_TRAINING_PEOPLE = 2_000
 CYCLES_AT_ONCE, DAILY_CYCLES_AT_ONCE = 4_000, 150

@@ -6,16 +6,15 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from luteal.cohort import Shard, ragged
+from luteal.cohort.scales import symptoms_among
 from luteal.cohort.schema import Array, Item
 from luteal.cycle import PHASES, find_cycles
 from luteal.errors import require
 
 When = Literal["ever", "during", "after"]
 """Within a cycle, and relative to its period."""
-NONE_LEVELS = frozenset({"0", "false", "no", "none"})
 
 
 class CycleLogs:
@@ -64,13 +63,7 @@ class CycleLogs:
         if ":" in name:
             return [Item(*name.split(":", 1))]
         values = [item.value for item in self.shard.items if item.category == name]
-        levels = pd.to_numeric(pd.Series(values), errors="coerce")
-        lowest_of_scale = (levels == levels.min()) & (levels < levels.max()) & (levels <= 1)
-        return [
-            Item(name, value)
-            for value, lowest in zip(values, lowest_of_scale, strict=True)
-            if not lowest and value not in NONE_LEVELS
-        ]
+        return [Item(name, value) for value in symptoms_among(values)]
 
 
 @dataclass(frozen=True)
