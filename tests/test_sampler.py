@@ -9,15 +9,18 @@ from scipy import stats
 
 import luteal
 from luteal.cycle import find_cycles
+from luteal.events import sampler
 from luteal.events.codec import decode, encode
+from luteal.events.decoder import Decoder
 from luteal.events.generate import first_cycles
 from luteal.events.machine import draw_next
 from luteal.events.network import Network
 from luteal.events.presets import PRESETS
 from luteal.events.readout import read_out
-from luteal.events.sampler import Decoder, Limits, sample
+from luteal.events.sampler import Limits, sample
 from luteal.events.tokens import CS, END, PROMPT_LENGTH, START, STEP, Timelines
 from luteal.events.vocabulary import Vocabulary
+from luteal.training import device
 
 
 def untrained(preset, vocabulary):
@@ -155,3 +158,27 @@ def test_continuations_hold_generated_days_only(simulated, model, tmp_path):
     assert futures.origin == "real-derived"
     assert futures.details["generation"]["people_left_out"] == 40 - len(fourth_start)
     assert (tmp_path / "futures").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("preset", ["tiny", "paper"])
+def test_sampling_runs_in_bfloat16_where_that_is_fast(preset, model, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: True)
+    monkeypatch.setattr(device, "NARROWEST_REDUCED", 1)
+    network, seen = untrained(preset, model.vocabulary), set()
+    network.blocks[0].mlp_in.register_forward_hook(lambda *call: seen.add(call[2].dtype))
+    drawn = sample(network, blank(4), np.random.default_rng(0), limits=Limits(new_tokens=60))
+    assert seen == {torch.bfloat16}
+    assert (drawn.count(END) == 1).all()
+
+
+def test_lanes_repeat_a_seed_and_stop_on_an_error(model, monkeypatch):
+    monkeypatch.setattr(sampler, "lanes_for", lambda device, most: 3)
+    threads, limits = torch.get_num_threads(), Limits(new_tokens=30)
+    first, again = (
+        sample(model.network, blank(20), np.random.default_rng(0), limits=limits) for _ in "12"
+    )
+    assert first.steps.tolist() == again.steps.tolist()
+    assert len({first[person].tobytes() for person in range(20)}) == 20
+    with pytest.raises(ZeroDivisionError):
+        sample(model.network, blank(20), np.random.default_rng(0), on_finished=lambda n: n / 0)
+    assert torch.get_num_threads() == threads

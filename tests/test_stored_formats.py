@@ -18,6 +18,8 @@ def test_a_stored_cohort_and_model_give_what_they_gave(stored):
     cohort = luteal.read(stored / "cohort")
     assert cohort.digest == luteal.load(stored / "model").training["cohort"]["digest"]
     found = luteal.embed(cohort, stored / "model", today="last")
-    pd.testing.assert_frame_equal(found, pd.read_parquet(stored / "embeddings.parquet"), atol=0.1, rtol=0)
+    pd.testing.assert_frame_equal(
+        found, pd.read_parquet(stored / "embeddings.parquet"), atol=0.1, rtol=0
+    )
     found = luteal.forecast(cohort, stored / "model", today="last")
     assert found["status"].isin(["ok", "hormonal"]).mean() > 0.8

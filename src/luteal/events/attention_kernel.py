@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numba import njit, prange
+from numba import njit
 
 from luteal.cohort.schema import Array
 
@@ -43,7 +43,7 @@ def kernel(size: int) -> Callable[..., None]:
     """The kernel for heads of this size, which must be a constant for its loops to unroll."""
     to_base_two = np.float32(np.log2(np.e) / np.sqrt(size))
 
-    @njit(cache=True, fastmath=True, parallel=True)
+    @njit(cache=True, fastmath=True, nogil=True)
     def attend(
         queries: Array,  # [rows, HEADS, size]
         new_keys: Array,  # [rows, size]
@@ -52,27 +52,25 @@ def kernel(size: int) -> Callable[..., None]:
         values: Array,
         slots: Array,
         positions: Array,
-        shares: Array,  # the rows of each thread
         out: Array,  # [rows, HEADS, size]
     ) -> None:
-        for thread in prange(len(shares) - 1):
-            weights = np.empty((HEADS, keys.shape[1] + 4), np.float32)
-            powers = np.empty(keys.shape[1], np.int32)
-            q, sums = np.empty((HEADS, size), np.float32), np.empty((HEADS, size), np.float32)
-            for row in range(shares[thread], shares[thread + 1]):
-                k, v, length = keys[slots[row]], values[slots[row]], positions[row] + 1
+        weights = np.empty((HEADS, keys.shape[1]), np.float32)
+        powers = np.empty(keys.shape[1], np.int32)
+        q, sums = np.empty((HEADS, size), np.float32), np.empty((HEADS, size), np.float32)
+        for row in range(len(slots)):
+            k, v, length = keys[slots[row]], values[slots[row]], positions[row] + 1
+            for j in range(size):
+                k[length - 1, j], v[length - 1, j] = new_keys[row, j], new_values[row, j]
+            for head in range(HEADS):
                 for j in range(size):
-                    k[length - 1, j], v[length - 1, j] = new_keys[row, j], new_values[row, j]
-                for head in range(HEADS):
-                    for j in range(size):
-                        q[head, j], sums[head, j] = queries[row, head, j] * to_base_two, 0
-                _score(q, k, length, weights, size)
-                for head in range(HEADS):
-                    _softmax(weights[head, :length], powers)
-                _gather(weights, v, length, sums, size)
-                for head in range(HEADS):
-                    for j in range(size):
-                        out[row, head, j] = sums[head, j]
+                    q[head, j], sums[head, j] = queries[row, head, j] * to_base_two, 0
+            _score(q, k, length, weights, size)
+            for head in range(HEADS):
+                _softmax(weights[head, :length], powers)
+            _gather(weights, v, length, sums, size)
+            for head in range(HEADS):
+                for j in range(size):
+                    out[row, head, j] = sums[head, j]
 
     return attend
 

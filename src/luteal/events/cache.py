@@ -1,6 +1,5 @@
 """The keys and values of every timeline being sampled, a slot each, allocated once."""
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
@@ -47,14 +46,12 @@ class KeyValueCache:
 
     def _ragged(self, slots: Array, positions: Array) -> Attention:
         kernel = attention_kernel.kernel(self.shape.head_size)
-        work = ragged.offsets_of(positions + 8)
-        shares = np.searchsorted(work, np.linspace(0, work[-1], numba.get_num_threads() + 1))
 
         def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
             out = torch.empty(queries.shape)
             new = (x.float().contiguous().numpy() for x in (queries, keys[:, 0], values[:, 0]))
             stored = (x[layer, :, 0].numpy() for x in (self.keys, self.values))
-            kernel(*new, *stored, slots, positions, shares, out.numpy())
+            kernel(*new, *stored, slots, positions, out.numpy())
             return out.flatten(1)
 
         return attend

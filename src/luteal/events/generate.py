@@ -22,7 +22,7 @@ from luteal.progress import Report, log, progress
 if TYPE_CHECKING:
     from luteal.events.model import EventModel
 
-PEOPLE_PER_SHARD = 10_000
+PEOPLE_PER_SHARD = 20_000
 PAPER_TOP_K = 100
 
 

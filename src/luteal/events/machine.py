@@ -66,7 +66,7 @@ STATE = np.dtype(
 CUE_SIZES = (80, 64, 12, 12, 16)
 CUE_STARTS = tuple(int(start) for start in np.cumsum((0, *CUE_SIZES[:-1])))
 STATISTICS = 21
-CYCLE_DAY, EARLIEST, TYPICAL, SPREAD, SYMPTOM_DAYS = CLOCK = range(5)
+CYCLE_DAY, EARLIEST, TYPICAL, SPREAD = CLOCK = range(4)
 
 
 class Rules(NamedTuple):
@@ -78,6 +78,8 @@ class Rules(NamedTuple):
     """For each item, the first that may follow it on the same day."""
     category: Array
     """Each item's, numbered from 0."""
+    categories: int
+    habits: int
     last_bleeding: int
     has_symptoms: bool
     gaps: int
@@ -99,6 +101,8 @@ class Rules(NamedTuple):
             bleeds,
             np.array(successor),
             np.array([vocabulary.categories.index(item.category) for item in items]),
+            len(vocabulary.categories),
+            len(items) + 2 * len(vocabulary.categories),
             int(np.flatnonzero(bleeds)[-1]),
             not bleeds.all(),
             int(gap_token(np.array(vocabulary.longest_gap))) - FIRST_GAP + 1,
@@ -126,10 +130,10 @@ class Inputs(NamedTuple):
     cues: Any
     """Rows of an embedding table: cycle day, days until due, days since bleeding, and so on."""
     statistics: Any
-    counts: Any
+    habits: Any
+    """Log odds: of each item within its category, then each category's rate, then its absence."""
     clock: Any
-    """In days: `CYCLE_DAY`, the `EARLIEST` length still possible, her `TYPICAL` length and its
-    `SPREAD`, and her `SYMPTOM_DAYS` so far."""
+    """In days: `CYCLE_DAY`, the `EARLIEST` length still possible, her `TYPICAL` and `SPREAD`."""
     allowed: Any
     """Which tokens may come next."""
 
@@ -140,7 +144,7 @@ class Inputs(NamedTuple):
             np.empty(rows, np.int64),
             np.empty((rows, len(CUE_SIZES)), np.int64),
             np.empty((rows, STATISTICS), np.float32),
-            np.empty((rows, len(rules.bleeds)), np.float32),
+            np.empty((rows, rules.habits), np.float32),
             np.empty((rows, len(CLOCK)), np.float32),
             np.empty((rows, rules.slot_starts[-1] + len(rules.bleeds)), np.bool_),
         )
@@ -271,18 +275,35 @@ def _bleeding_odds(state: Any, day: int) -> float:
 
 
 @njit(cache=True, inline="always")
+def _habits(counts: Array, symptom_days: int, rules: Rules, odds: Array) -> None:
+    items, first = len(counts), 0
+    odds[:] = 0
+    for category in range(rules.categories):
+        stop, total = first, np.float32(0)
+        while stop < items and rules.category[stop] == category:
+            total += counts[stop]
+            stop += 1
+        if total:
+            even_share = total / np.float32(stop - first) + np.float32(1)
+            for item in range(first, stop):
+                odds[item] = np.log((counts[item] + np.float32(1)) / even_share)
+            odds[items + category] = np.log(np.float32(4 * (total + 0.5) / (symptom_days + 2)))
+        else:
+            odds[items + rules.categories + category] = -1 - np.sqrt(symptom_days)
+        first = stop
+
+
+@njit(cache=True, inline="always")
 def _describe(readers: Readers, row: int, rules: Rules, inputs: Inputs, at: int) -> None:
     state = readers.states[row]
     day, typical = state.cycle_day, state.typical
     _allow(state, rules, inputs.allowed[at])
-    for item in range(len(rules.bleeds)):
-        inputs.counts[at, item] = readers.counts[row, item]
+    _habits(readers.counts[row], state.symptom_days.sum(), rules, inputs.habits[at])
 
     inputs.clock[at, CYCLE_DAY] = day
     inputs.clock[at, EARLIEST] = day + 1 + max(SAME_PERIOD_DAYS - state.since_bleed, 0)
     inputs.clock[at, TYPICAL] = typical
     inputs.clock[at, SPREAD] = state.spread
-    inputs.clock[at, SYMPTOM_DAYS] = state.symptom_days.sum()
 
     cues = (
         1 + min(day, 48 + day // 4) if state.blocks else 0,
@@ -333,7 +354,7 @@ def _length_bounds(steps: Array, opening: int) -> tuple[float, float]:
     return days + 1, NEVER
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def read_windows(
     steps: Array,
     offsets: Array,
@@ -373,7 +394,7 @@ def read_windows(
             at += 1
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def read_next(
     histories: Array, lengths: Array, rows: Array, rules: Rules, readers: Readers, inputs: Inputs
 ) -> None:
@@ -385,7 +406,7 @@ def read_next(
         _describe(readers, row, rules, inputs, at)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def draw_next(
     chances: Array,
     top_k: int,

@@ -140,8 +140,7 @@ class Network(nn.Module):
             due = (inputs.clock[:, TYPICAL] - inputs.clock[:, CYCLE_DAY]).round().long()
             late = torch.as_tensor(GAP_DAYS, device=due.device) - due[:, None]
             gaps = gaps + self.aim(hidden).gather(1, late.clamp(-AIM_EARLY, AIM_LATE) + AIM_EARLY)
-        if self.cycle_head:
-            closing = torch.nonzero(inputs.tokens == CE)[:, 0]
+        if self.cycle_head and len(closing := torch.nonzero(inputs.tokens == CE)[:, 0]):
             clock = inputs.clock[closing]
             shortest, longest = clock[:, CYCLE_DAY, None] + clock.new_tensor(GAP_RANGES)[:, None]
             length = self.cycle_head(hidden[closing], clock).as_logged()

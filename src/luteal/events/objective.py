@@ -77,7 +77,7 @@ class NextEventTask:
         epoch, index = divmod(step, self.steps_per_epoch)
         windows = self._epoch(epoch)[index]
         batch = pack(self.training, windows[np.argsort(window_sizes(windows))], network.rules)
-        with precision(network.device):
+        with precision(network):
             loss = total_loss(network, batch)
         # A fixed divisor: every token weighs the same, whatever shares its batch.
         (loss / self.batch_tokens).backward()

@@ -55,7 +55,7 @@ class PrivateTask:
             windows = all_windows(np.diff(self.training.offsets[person : person + 2]) - 1, context)
             windows["person"] = person
             chosen = windows[entropy.choose(len(windows), max(MOST_TOKENS // context, 1))]
-            with precision(network.device):
+            with precision(network):
                 loss = total_loss(network, pack(self.training, chosen, network.rules))
             yield loss * (len(windows) / len(chosen) / TYPICAL_TOKENS)
 

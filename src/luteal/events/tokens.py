@@ -61,7 +61,9 @@ class Timelines:
     @classmethod
     def join(cls, timelines: list[Array]) -> "Timelines":
         lengths = np.array([len(steps) for steps in timelines], dtype=np.int64)
-        return cls(np.concatenate([np.zeros(0, STEP), *timelines]), ragged.offsets_of(lengths))
+        # Joined as bytes: NumPy would compare the fields of every pair.
+        steps = np.frombuffer(bytearray().join(map(np.ndarray.tobytes, timelines)), STEP)
+        return cls(steps, ragged.offsets_of(lengths))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -5,11 +5,14 @@ import platform
 from typing import Any, TypeVar
 
 import torch
+from torch import Tensor, nn
 
 from luteal.errors import LutealError
 
 Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+NARROWEST_REDUCED = 256
+"""A narrower network spends its time outside matrix products, so casting gains it little."""
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -29,19 +32,20 @@ def _keep_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 32 << 20)
 
 
-def fast_dtype(device: torch.device) -> torch.dtype:
+def fast_dtype(weight: Tensor) -> torch.dtype:
     """bfloat16 where the hardware multiplies it natively; emulated, it is several times slower."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    if weight.is_cuda:
+        fast = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_amx_tile_supported()
-    return torch.bfloat16 if native else torch.float32
+        fast = torch.cpu._is_amx_tile_supported() and weight.shape[-1] >= NARROWEST_REDUCED
+    return torch.bfloat16 if fast else torch.float32
 
 
-def precision(device: torch.device, dtype: torch.dtype | None = None) -> torch.autocast:
-    """A block whose matrix products run in `dtype`, by default the fast one."""
-    reduced = (dtype or fast_dtype(device)) == torch.bfloat16
-    return torch.autocast(device.type, torch.bfloat16, enabled=reduced)
+def precision(network: nn.Module) -> torch.autocast:
+    """A block in which the network's matrix products run in the fast type."""
+    weight = next(network.parameters())
+    reduced = fast_dtype(weight) == torch.bfloat16
+    return torch.autocast(weight.device.type, torch.bfloat16, enabled=reduced)
 
 
 def to_device(arrays: Arrays, device: torch.device) -> Arrays:

@@ -121,7 +121,7 @@ class _Run:
 
     def validate(self) -> None:
         history = self.history
-        with torch.no_grad(), precision(next(self.network.parameters()).device):
+        with torch.no_grad(), precision(self.network):
             loss = self.task.validation_loss(self.candidate.eval())
         sound = all(weight.isfinite().all() for weight in self.candidate.parameters())
         if not sound or not math.isfinite(loss or 0):

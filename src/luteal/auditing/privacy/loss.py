@@ -58,7 +58,7 @@ def surprises(network: Network, timelines: Timelines) -> Array:
     everyone = all_windows(timelines.lengths - 1, network.shape.context)
     for windows in in_batches(everyone, BATCH_TOKENS):
         batch = pack(timelines, windows, network.rules)
-        with precision(network.device):
+        with precision(network):
             loss = losses(network, batch, masked=True)[0].cpu().numpy()
         scored = batch.targets.tokens != UNSCORED
         person = np.repeat(windows["person"], batch.sizes)

@@ -42,7 +42,7 @@ class Predictor(nn.Module):
         batch = pack(
             timelines, last_windows(timelines.lengths, network.shape.context), network.rules
         )
-        with precision(network.device):
+        with precision(network):
             hidden = network(to_device(batch.inputs, network.device), PackedAttention(batch.sizes))
         return self.head(hidden[np.cumsum(batch.sizes) - 1].float())
 
