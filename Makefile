@@ -23,5 +23,5 @@ lint: install
 	$(BIN)/lint-imports
 
 starter: install
-	$(BIN)/luteal simulate --users 150000 --prior wide --seed 1000 --out build/wide --force
+	$(BIN)/luteal simulate --users 100000 --prior wide --seed 1000 --out build/wide --force
 	$(BIN)/luteal train build/wide --preset tiny --epochs 1 --out src/luteal/starters/events --force

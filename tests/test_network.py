@@ -103,3 +103,11 @@ def test_bfloat16_gives_the_same_loss(model, timelines):
     exact = sum(part.sum() for part in losses(network, batch, masked=True))
     assert reduced.item() == pytest.approx(exact.item(), rel=0.02)
     assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
+
+
+def test_the_machine_gives_the_same_uncompiled(model, timelines):
+    some = timelines.take(np.arange(4))
+    windows = all_windows(some.lengths - 1, 64)
+    fast, plain = (pack(some, windows, model.network.rules, compiled=it) for it in (True, False))
+    for ours, theirs in zip(fast.inputs + fast.targets, plain.inputs + plain.targets, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)

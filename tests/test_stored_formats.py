@@ -19,7 +19,8 @@ def test_a_stored_cohort_and_model_give_what_they_gave(stored):
     assert cohort.digest == luteal.load(stored / "model").training["cohort"]["digest"]
     found = luteal.embed(cohort, stored / "model", today="last")
     pd.testing.assert_frame_equal(
-        found, pd.read_parquet(stored / "embeddings.parquet"), atol=0.1, rtol=0
+        found, pd.read_parquet(stored / "embeddings.parquet"), atol=1e-3, rtol=0
     )
     found = luteal.forecast(cohort, stored / "model", today="last")
-    assert found["status"].isin(["ok", "hormonal"]).mean() > 0.8
+    expected = pd.read_csv(stored / "forecast.csv")
+    assert found["next_period"].tolist() == pd.to_datetime(expected["next_period"]).tolist()

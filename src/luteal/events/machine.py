@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from luteal.cohort.schema import BLEEDING, Array
+from luteal.cohort.schema import BLEEDING, NO_BIRTH_CONTROL, Array
 from luteal.cycle import SAME_PERIOD_DAYS
 from luteal.events.tokens import (
     CE,
@@ -23,6 +23,7 @@ from luteal.events.tokens import (
     PCE,
     PCS,
     PROMPT_LENGTH,
+    PROMPT_SLOTS,
     RESUME,
     gap_token,
 )
@@ -47,6 +48,10 @@ STATE = np.dtype(
         ("next_item", np.int32),  # the first that may follow today; 0 on an empty day
         ("bleeding_days", np.int32),
         ("earlier_bleeding_days", np.int32),
+        ("whole_periods", np.int32),  # logged past their first day
+        ("whole_period_days", np.int32),
+        ("year", np.int32),  # of her first entry; 0 if unknown
+        ("method", np.int32),  # her birth control: unknown, none or some
         ("blocks", np.int32),  # cycles opened
         ("cycles", np.int32),  # cycles closed and not excluded
         ("typical", np.float32),
@@ -63,9 +68,12 @@ STATE = np.dtype(
     align=True,
 )
 
-CUE_SIZES = (80, 64, 12, 12, 16)
+FIRST_YEAR = 1980
+YEAR_SLOT, METHOD_SLOT = map(PROMPT_SLOTS.index, ("year", "birth_control"))
+CUE_SIZES = (80, 64, 12, 12, 16, 80, 3)
+NO_METHOD = f"<birth_control:{NO_BIRTH_CONTROL}>"
 CUE_STARTS = tuple(int(start) for start in np.cumsum((0, *CUE_SIZES[:-1])))
-STATISTICS = 21
+STATISTICS = 23
 CYCLE_DAY, EARLIEST, TYPICAL, SPREAD = CLOCK = range(4)
 
 
@@ -73,6 +81,10 @@ class Rules(NamedTuple):
     """A vocabulary's grammar, as arrays."""
 
     slot_starts: Array
+    years: Array
+    """For each word of the prompt's year slot; 0 for unknown."""
+    no_method: int
+    """The token for no birth control, or -1."""
     bleeds: Array
     successor: Array
     """For each item, the first that may follow it on the same day."""
@@ -98,6 +110,8 @@ class Rules(NamedTuple):
         ]
         return cls(
             vocabulary.slot_starts,
+            np.array([0, *map(int, vocabulary.prompt["year"][1:])]),
+            {name: token for token, name in enumerate(vocabulary.names)}.get(NO_METHOD, -1),
             bleeds,
             np.array(successor),
             np.array([vocabulary.categories.index(item.category) for item in items]),
@@ -222,12 +236,19 @@ def _advance(readers: Readers, row: int, step: Any, rules: Rules) -> None:
     elif token == CS:
         state.block, state.owes_bleed = IN_CYCLE, 1
         state.earlier_bleeding_days = state.bleeding_days
+        if state.bleeding_days > 1:
+            state.whole_periods += 1
+            state.whole_period_days += min(state.cycle_day - state.since_bleed, TRACKED_DAYS)
         state.cycle_day = state.since_bleed = state.bleeding_days = 0
         state.blocks += 1
     elif token == PCS:
         state.block = IN_PRE_CYCLE
     elif token in (CE, PCE):
         state.block = AWAITING_GAP
+    elif state.steps - 2 == YEAR_SLOT:
+        state.year = rules.years[token - rules.slot_starts[YEAR_SLOT]]
+    elif state.steps - 2 == METHOD_SLOT and token > rules.slot_starts[METHOD_SLOT]:
+        state.method = 1 if token == rules.no_method else 2
 
 
 @njit(cache=True, inline="always")
@@ -311,11 +332,15 @@ def _describe(readers: Readers, row: int, rules: Rules, inputs: Inputs, at: int)
         np.int64(state.since_bleed) if state.blocks else SAME_PERIOD_DAYS + 1,
         np.int64(state.earlier_bleeding_days),
         min(state.blocks, 6 + state.blocks // 6),
+        # Logs end when their data was taken, so the calendar tells how long hers may go on.
+        max(state.year - FIRST_YEAR + (state.elapsed + 182) // 365, 1) if state.year else 0,
+        np.int64(state.method),
     )
     for index, cue in enumerate(cues):
         inputs.cues[at, index] = CUE_STARTS[index] + min(cue, CUE_SIZES[index] - 1)
 
     last = state.recent[0] if state.cycles else typical
+    days_left = state.whole_period_days - day * state.whole_periods
     statistics = (
         4.0 * np.log(typical / USUAL_LENGTH),
         1.0 * np.log(state.spread / USUAL_SPREAD),
@@ -333,6 +358,8 @@ def _describe(readers: Readers, row: int, rules: Rules, inputs: Inputs, at: int)
         _log_rate(state.symptom_days[0], state.blocks),
         _log_rate(state.symptom_days[1], state.blocks),
         _log_rate(state.symptom_days[2], state.blocks),
+        min(max(days_left / (state.whole_periods + 0.6), -3.0), 3.0) / 2.0,
+        min(max(state.year + state.elapsed / 365 - 2020, -10), 10) / 4.0 if state.year else 0.0,
         _bleeding_odds(state, day),
         _bleeding_odds(state, day + 1),
         _bleeding_odds(state, day + 2),

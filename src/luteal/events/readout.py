@@ -6,6 +6,7 @@ from torch import Tensor
 
 from luteal.cohort import ragged
 from luteal.cohort.schema import Array
+from luteal.events import uncompiled
 from luteal.events.machine import Inputs
 from luteal.events.network import Network, PackedAttention
 from luteal.events.tokens import Timelines
@@ -25,10 +26,11 @@ def read_out(network: Network, timelines: Timelines) -> tuple[Tensor, Inputs]:
     windows = last_windows(timelines.lengths, network.shape.context)
     is_read = ~_extended_by_next(timelines, windows)
     host = np.flatnonzero(is_read)[np.cumsum(is_read) - is_read]
+    compiled = not uncompiled.is_quicker(len(timelines.steps))
     hidden = [torch.zeros(0, network.shape.width, device=network.device)]
     seen = [to_device(Inputs.empty(0, network.rules), network.device)]
     for some in in_batches(windows[is_read], BATCH_TOKENS):
-        batch = pack(timelines, some, network.rules)
+        batch = pack(timelines, some, network.rules, compiled=compiled)
         inputs = to_device(batch.inputs, network.device)
         guests = slice(*np.searchsorted(host, some["person"][[0, -1]] + [0, 1]))
         begin = ragged.offsets_of(window_sizes(some))[np.searchsorted(some["person"], host[guests])]

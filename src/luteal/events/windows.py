@@ -11,6 +11,7 @@ import numpy as np
 
 from luteal.cohort import ragged
 from luteal.cohort.schema import Array
+from luteal.events import uncompiled
 from luteal.events.machine import Inputs, Readers, Rules, Targets, read_windows
 from luteal.events.tokens import PROMPT_LENGTH, Timelines
 
@@ -47,11 +48,12 @@ def in_batches(windows: Array, tokens: int) -> list[Array]:
     return np.split(windows, np.flatnonzero(ragged.run_starts(batch)))[1:]
 
 
-def pack(timelines: Timelines, windows: Array, rules: Rules) -> Batch:
+def pack(timelines: Timelines, windows: Array, rules: Rules, *, compiled: bool = True) -> Batch:
     sizes = window_sizes(windows).tolist()
     inputs, targets = Inputs.empty(sum(sizes), rules), Targets.empty(sum(sizes))
     readers = Readers.blank(len(windows), rules)
-    read_windows(timelines.steps, timelines.offsets, windows, rules, readers, inputs, targets)
+    read = read_windows if compiled else uncompiled.read_windows
+    read(timelines.steps, timelines.offsets, windows, rules, readers, inputs, targets)
     return Batch(sizes, inputs, targets, readers)
 
 
