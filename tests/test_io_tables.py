@@ -148,7 +148,7 @@ def test_day_or_month_first_is_shown_by_the_dates_or_given(saved, monkeypatch):
         (CLEAN + ",2024-01-01,b,c\n", "row 5: column 'user_id' is empty"),
         (CLEAN + "1.23E+11,2024-01-01,b,c\n", "row 5: .*spreadsheet"),
         (CLEAN + "1,2024-01-01,b,c\n1.0,2024-01-01,b,c\n", "whole number"),
-        (CLEAN + "a,2024-01-01,period,secret\n", "row 5: .*spotting, light, medium, heavy"),
+        (CLEAN + "a,2024-01-01,period,a secret\n", "row 5: .*spotting, light, medium, heavy"),
         (CLEAN + "a,2024-01-01,note," + "x" * 10_001, "row 5: .*10,000 characters"),
         ("date\n25/01/2024\n26/02/2024\n03/27/2024\n", "row 4: .*--date-order"),
         ("date\n23/12/08\n24/01/05\n24/02/02\n", "year first or last"),

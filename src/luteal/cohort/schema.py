@@ -1,5 +1,6 @@
 """The columns and fixed words of a cohort's tables."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,11 +25,10 @@ SPOTTING = Item(PERIOD, "spotting")
 UNSPECIFIED_FLOW = Item(PERIOD, "unspecified")
 BLEEDING = (Item(PERIOD, "light"), Item(PERIOD, "medium"), Item(PERIOD, "heavy"), UNSPECIFIED_FLOW)
 
-FREE_TEXT_CATEGORIES = frozenset(
-    {"comment", "comments", "custom_tag", "custom_tags", "diary", "free_text", "journal", "memo"}
-    | {"note", "notes", "remark", "remarks", "tag", "tags", "text"}
+FREE_TEXT_WORDS = frozenset(
+    {"comment", "comments", "diary", "journal", "memo", "note", "notes", "remark", "remarks"}
+    | {"tag", "tags", "text"}
 )
-"""Kept in the cohort, and out of every model."""
 
 HIDDEN, PREGNANCY, HORMONAL, UNOBSERVED = SPAN_KINDS = (
     "hidden",
@@ -59,6 +59,11 @@ USER_COLUMNS: dict[str, tuple[str, object]] = {
     "period_length_known": ("bool", True),  # false: the source gives first days alone
 }
 """Each column's type, and its value where a source says nothing."""
+
+
+def is_free_text(category: str) -> bool:
+    """Whether any word of its name says so. Free text is kept in the cohort, and out of models."""
+    return not FREE_TEXT_WORDS.isdisjoint(re.findall(r"[^\W\d_]+", category.casefold()))
 
 
 def complete_users(users: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import Shard, ragged
-from luteal.cohort.schema import BLEEDING, FREE_TEXT_CATEGORIES, Array, Item
+from luteal.cohort.schema import BLEEDING, Array, Item, is_free_text
 from luteal.cycle import find_cycles
 from luteal.errors import LutealError
 from luteal.events.demographics import UNKNOWN, prompt_words
@@ -60,13 +60,13 @@ class Vocabulary:
             longest = np.sort(np.append(longest, _longest_gaps(shard)))[-MIN_PEOPLE:]
             first_days_only &= not shard.users["period_length_known"].any()
 
-        usable = [item for item in _common(users) if item.category not in FREE_TEXT_CATEGORIES]
+        usable = [item for item in _common(users) if not is_free_text(item.category)]
         usable.sort(key=lambda item: (item not in BLEEDING, -users[item]))
         items = tuple(sorted(usable[:MAX_ITEMS], key=str))
         if not set(items) & set(BLEEDING):
             raise LutealError(
                 f"too few people to train on: at least {MIN_PEOPLE} training people (60% of the "
-                "cohort) must have logged a period with the same flow; bring a larger cohort"
+                "cohort) must have logged a period, with the same flow; bring more people who have"
             )
         return cls(
             prompt={

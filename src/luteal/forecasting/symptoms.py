@@ -14,7 +14,7 @@ import pandas as pd
 
 from luteal.cohort import Shard
 from luteal.cohort.scales import ratings, symptoms_among
-from luteal.cohort.schema import BLEEDING, FREE_TEXT_CATEGORIES, Array, Item
+from luteal.cohort.schema import BLEEDING, Array, Item, is_free_text
 from luteal.events.codec import decode, encode
 from luteal.events.model import EventModel
 from luteal.events.sampler import Limits, sample
@@ -54,7 +54,7 @@ def symptoms_in(shards: Iterable[Shard]) -> list[Symptom]:
         entries.update({item: n for item, n in zip(shard.items, counts, strict=True) if n})
     values = defaultdict(list)
     for item in entries:
-        if item not in BLEEDING and item.category not in FREE_TEXT_CATEGORIES:
+        if item not in BLEEDING and not is_free_text(item.category):
             values[item.category].append(item.value)
     symptoms = []
     for category, theirs in values.items():

@@ -1,5 +1,6 @@
 """Any number of sources become one cohort."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -58,7 +59,7 @@ def read(
         if not given:
             raise LutealError("there is nothing to read; give a file, a folder or a DataFrame")
         if len(given) == 1 and isinstance(given[0], Cohort) and drop_users is None:
-            return given[0].save(target, force=force) if target else given[0]
+            return _copy(given[0], target, force) if target else given[0]
         opened = [part for source in given for part in open_source(source, known, tally, target)]
         dropped = set() if drop_users is None else read_ids(drop_users, known)
     except PermissionError as error:
@@ -86,6 +87,16 @@ def read(
     if builder.items and builder.items.keys().isdisjoint(BLEEDING):
         log.warning("No cycles: no row has the category 'period' and a flow heavier than spotting")
     return cohort
+
+
+def _copy(cohort: Cohort, target: Path, force: bool) -> Cohort:
+    """`import` describes this copy; how the tables were first read moves to `first_import`."""
+    details = dict(cohort.details)
+    if "import" in details:
+        details.setdefault("first_import", details["import"])
+        tally = Tally(read=Counter(cohorts=1), rows=Counter(cohorts=cohort.event_count))
+        details["import"] = tally.details()
+    return Cohort.collect(cohort.shards(), cohort.origin, details, out=target, force=force)
 
 
 def _gather(

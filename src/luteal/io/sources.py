@@ -48,6 +48,11 @@ def open_source(
         return [open_table(source, known)]
     found = list(_open_folder(source, known, tally, out))
     if not found:
+        if (source / "model.safetensors").is_file():
+            raise LutealError(
+                f"{source}: this is a model, and logs are needed here; give a cohort folder or a "
+                "table, and check the order of the arguments"
+            )
         raise LutealError(f"{source}: it holds no CSV, TSV or Parquet file; check the path")
     return found
 

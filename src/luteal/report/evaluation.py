@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from luteal.evaluation.evaluation import EVALUATION_FORMAT, REPORT, SMALLEST_GROUP, Evaluation
+from luteal.evaluation.next_period.scores import MODEL
 from luteal.report.evaluation_figures import METRIC_NAMES, daily_figures, sweep_figures
 from luteal.report.evaluation_published import PUBLISHED
 from luteal.report.frame import render
@@ -23,6 +24,7 @@ def evaluation_page(evaluation: Evaluation) -> str:
     return render(
         "evaluation.html",
         **evaluation.about,
+        summary=summary_in_words(evaluation),
         skipped=evaluation.skipped,
         tasks=[
             {
@@ -42,6 +44,51 @@ def evaluation_page(evaluation: Evaluation) -> str:
         published=PUBLISHED,
         smallest_group=SMALLEST_GROUP,
     )
+
+
+def summary_in_words(evaluation: Evaluation) -> list[str]:
+    """How the model did against the baselines. Better and worse need a paired interval off zero."""
+    sentences = []
+    scores, tasks = evaluation.next_period, evaluation.tasks
+    if len(scores) and (scores["forecaster"] == MODEL).any():
+        mae = scores[scores["metric"] == "mae"].set_index("forecaster")
+        others = mae.drop(MODEL)
+        standing = _standings(others["difference_low"], others["difference_high"])
+        clauses = [f"{word} {_listed(names)}" for word, names in standing.items()]
+        sentences.append(
+            f"The model's forecast of the next period is off by {mae['value'][MODEL]:.2f} days "
+            f"on average: {'; '.join(clauses)}."
+        )
+    if len(tasks):
+        main = evaluation.about["plan"]["main"]
+        rows = tasks[(tasks[list(main)] == main).all(axis=1) & (tasks["strategy"] == "frozen")]
+        lead = rows.drop_duplicates("task").set_index("task")
+        low, high, is_auc = (
+            lead["vs_boosting_low"],
+            lead["vs_boosting_high"],
+            lead["metric"] == "auc",
+        )
+        if standing := _standings(low.where(is_auc, -high), high.where(is_auc, -low)):
+            clauses = [f"{word} it on {_listed(names)}" for word, names in standing.items()]
+            sentences.append(
+                "On the tasks, set against gradient boosting, the frozen model is "
+                f"{'; '.join(clauses)}."
+            )
+    return sentences
+
+
+def _standings(low: pd.Series, high: pd.Series) -> dict[str, list[str]]:
+    """The rows' names by where the interval of the model's advantage lies."""
+    sides = {
+        "better than": low > 0,
+        "worse than": high < 0,
+        "not clearly different from": ~((low > 0) | (high < 0)),
+    }
+    return {word: list(low.index[side]) for word, side in sides.items() if side.any()}
+
+
+def _listed(names: list[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
 def _groups(table: pd.DataFrame, by: str) -> list[tuple[str, pd.DataFrame]]:

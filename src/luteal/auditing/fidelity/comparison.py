@@ -106,7 +106,7 @@ def _figures(
     paired: bool,
     seed: int,
 ) -> Json:
-    for name, side in zip(("real", "synthetic"), sides, strict=True):
+    for name, side in zip(("real test", "synthetic"), sides, strict=True):
         if len(side) < SMALLEST_CELL:
             return {"skipped": f"there are fewer than {SMALLEST_CELL} {name} {population.who}"}
     contrast = Contrast.of(

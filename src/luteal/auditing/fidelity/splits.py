@@ -17,6 +17,8 @@ def cohort_table(cohort: Cohort, fold: int) -> Json:
     parts = [TRAIN, VALIDATION, TEST]
     counts = cohort.table(lambda shard: _counts(shard, fold)).groupby("part").sum()
     counts = counts.reindex(parts, fill_value=0)
+    if not counts.pop("method stated").any() and not counts["with birth control"].any():
+        del counts["with birth control"]
     counts.loc["all"] = counts.sum()
     return {part: _shown(counts.loc[part]) for part in ["all", *parts]}
 
@@ -33,6 +35,7 @@ def _counts(shard: Shard, fold: int) -> pd.DataFrame:
             f"over {OLDEST}": age > OLDEST,
             "age unknown": age.isna(),
             "with birth control": ever_birth_control(shard),
+            "method stated": shard.users["birth_control"].notna(),
             "part": split_of(shard.users["user_id"].tolist(), fold),
         }
     )

@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 from luteal.auditing.fidelity.disclosure import Json
 
 MET, UNCLEAR, MISSED = "met", "unclear", "missed"
-"""Unclear is over the limit, yet no further off than chance goes with this many people."""
+"""Unclear is over the limit, yet no further off than chance goes with this many people; or
+within it, on a histogram too coarse to show a difference."""
+
+FEWEST_BINS = 5
+FAR_FLOORS = 4
+"""Chance alone goes this far a few times in a thousand."""
+MATERIAL_DAYS = {"cycle_length": 1.0, "period_length": 0.5}
 
 
 class Target(NamedTuple):
@@ -74,7 +80,7 @@ def judge(sections: Json) -> Json:
     for name, target in TARGETS.items():
         figure: Any = sections
         for key in target.path:
-            figure = figure.get(key) or {}
+            parent, figure = figure, figure.get(key) or {}
         if figure and (value := target.read(figure)) is not None:
             status = MET if value <= target.limit else MISSED if figure["beyond_floor"] else UNCLEAR
             judged[name] = {
@@ -83,4 +89,16 @@ def judge(sections: Json) -> Json:
                 "limit": target.limit,
                 "status": status,
             }
+            if key == "js_distance" and (bins := len(parent["edges"]) + 1) < FEWEST_BINS:
+                judged[name] |= {"status": UNCLEAR if status == MET else status, "few_bins": bins}
     return judged
+
+
+def wrong_means(sections: Json) -> Json:
+    """The mean lengths that are off both by far more than chance and by enough to matter."""
+    wrong = {}
+    for name, days in MATERIAL_DAYS.items():
+        mean = (sections.get("cycles", {}).get(name) or {}).get("mean")
+        if mean and abs(mean["distance"]["value"]) >= max(days, FAR_FLOORS * mean["floor"]):
+            wrong[name] = mean
+    return wrong

@@ -9,7 +9,7 @@ import pandas as pd
 
 from luteal.auditing.fidelity.disclosure import SMALLEST_CELL
 from luteal.cohort import Cohort, Shard
-from luteal.cohort.schema import BLEEDING, FREE_TEXT_CATEGORIES, Array, Item
+from luteal.cohort.schema import BLEEDING, Array, Item, is_free_text
 
 MOST_CATEGORIES = 40
 MOST_SYMPTOMS = 24
@@ -45,7 +45,7 @@ class Topics:
 
 
 def without_free_text(shard: Shard) -> Shard:
-    return shard.keep_events(~shard.matches(lambda item: item.category in FREE_TEXT_CATEGORIES))
+    return shard.keep_events(~shard.matches(lambda item: is_free_text(item.category)))
 
 
 def _commonest(people: Counter[Any], limit: int) -> tuple[Any, ...]:

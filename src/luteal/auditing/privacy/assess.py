@@ -25,6 +25,7 @@ from luteal.auditing.privacy.verdict import (
     remarks,
 )
 from luteal.cohort import Cohort
+from luteal.cohort.schema import PERIOD
 from luteal.events.model import EventModel
 from luteal.progress import log
 
@@ -64,6 +65,7 @@ def assess_privacy(
             "fewest_synthetic": FEWEST_SYNTHETIC,
         },
         "differential_privacy": model.training.get("privacy"),
+        "has_symptoms": any(item.category != PERIOD for item in model.vocabulary.items),
         "checks": checks,
         **analyses,
     }

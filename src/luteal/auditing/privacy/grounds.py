@@ -38,16 +38,19 @@ def about_training(model: EventModel, cohort: Cohort, groups: Groups) -> Iterato
             "order, so who was seen is unknown. Audit the very cohort folder that was trained on.",
         )
     if groups.non_member_count < FEWEST_NON_MEMBERS:
-        yield Finding(
-            INCONCLUSIVE,
-            f"Only {groups.non_member_count:,} comparable people were held out of training; "
-            f"ruling out a leak takes {FEWEST_NON_MEMBERS}.",
-        )
+        yield Finding(INCONCLUSIVE, too_few_held_out(groups.non_member_count))
     if record["parent"] and record["parent"]["saw_real_data"]:
         yield Finding(
             INCONCLUSIVE,
             "The model was adapted from one that saw real people, whom this audit cannot test.",
         )
+
+
+def too_few_held_out(count: int) -> str:
+    held = {0: "No comparable person was", 1: "Only one comparable person was"}.get(
+        count, f"Only {count:,} comparable people were"
+    )
+    return f"{held} held out of training; ruling out a leak takes {FEWEST_NON_MEMBERS}."
 
 
 def about_synthetic(

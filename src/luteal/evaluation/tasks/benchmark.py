@@ -71,7 +71,13 @@ def benchmark(
             histories, np.flatnonzero(tested), tasks, horizons, plan.rollouts, seed
         )
         for setting in settings:
-            log.info("Tasks from %d labels and %d cycles, %d ahead.", *setting)
+            log.info(
+                "Tasks on %d people: %d cycles of history, %d ahead, at most %d labels.",
+                len(histories.person),
+                history,
+                setting.horizon,
+                min(setting.labels, len(histories.person)),
+            )
             strategies = dict(STRATEGIES)
             if plan.thorough or setting == plan.main:
                 strategies[FINE_TUNED] = fine_tuned
@@ -87,7 +93,7 @@ def benchmark(
                 )
                 if reason := _unsupported(task, labels, fold, tested_folds):
                     if setting == plan.main:
-                        skipped[task.name] = f"It needs {task.needs}: {reason}."
+                        skipped[task.name] = reason
                     continue
                 trial = _Trial(task, histories, setting, labels, fold, tested_folds, seed)
                 if trial.repeats_another_size(plan):
@@ -102,9 +108,13 @@ def _unsupported(task: Task, labels: Array, fold: Array, tested_folds: range) ->
     tested = labels[known & np.isin(fold, tested_folds)]
     fewest_to_learn = min((known & (fold != index)).sum() for index in tested_folds)
     if len(tested) < FEWEST_LABELS or fewest_to_learn < FEWEST_LABELS / 2:
-        return "too few people have a label" if known.any() else "nobody has a label"
+        who = "Too few people have" if known.any() else "Nobody has"
+        return f"{who} a cycle to score, which takes {task.needs}."
     if len(tested) - np.unique(tested, return_counts=True)[1].max() < FEWEST_OF_A_CLASS:
-        return "all or nearly all labels are the same"
+        return (
+            "The answer is the same for all or nearly all people, so there is nothing to predict. "
+            f"The task uses {task.needs}."
+        )
     return None
 
 

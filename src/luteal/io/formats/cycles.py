@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from luteal.cohort.schema import FREE_TEXT_CATEGORIES, OPEN_END, Array
+from luteal.cohort.schema import OPEN_END, Array, is_free_text
 from luteal.cycle import SAME_PERIOD_DAYS
 from luteal.io import limits
 from luteal.io.cycle_rows import pack_flows
@@ -123,7 +123,7 @@ def _check_lengths_meet(table: Table, cycles: pd.DataFrame) -> None:
 def _is_date_list(table: Table) -> bool:
     # Beside any other column, a date could be the date of anything.
     others = table.other_headers(["user_id", "date"])
-    return table.has("date") and all(name.casefold() in FREE_TEXT_CATEGORIES for name in others)
+    return table.has("date") and all(map(is_free_text, others))
 
 
 def _is_cycle_table(table: Table) -> bool:

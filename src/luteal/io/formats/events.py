@@ -1,5 +1,7 @@
 """`user_id, date, category, value`, with any vocabulary."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -36,8 +38,8 @@ def read(intake: Intake) -> None:
         empty = np.array([not entry.value for entry in items])
         no_flow = np.array([name == PERIOD and word in NO_FLOW for name, word in items])
         valid = np.array([name != PERIOD or word in FLOWS for name, word in items])
-        problem = f"is not a flow; a period is {', '.join(FLOWS)} or none"
-        rows.refuse(~(valid | empty | no_flow)[item], "value", problem)
+        if (wrong := ~(valid | empty | no_flow)[item]).any():
+            rows.refuse(wrong, "value", _not_a_flow(items[item[wrong.argmax()]].value))
         # A diary melted into rows has an empty value on each day that nothing happened.
         intake.leave_out("rows with an empty value", empty[item])
         intake.leave_out("period rows that say no bleeding", no_flow[item])
@@ -47,6 +49,12 @@ def read(intake: Intake) -> None:
         bleeding = np.array([entry in BLEEDING for entry in items])
         intake.owners.saw_periods(rows.table, day[bleeding[item]])
         demographics.read_columns(intake, rows, person, day)
+
+
+def _not_a_flow(value: str) -> str:
+    """One short word or number is quoted. Anything longer may be a private note."""
+    quoted = f"has {value!r}, which " if re.fullmatch(r"[\w.+-]{1,12}", value) else ""
+    return f"{quoted}is not a flow; a period is {', '.join(FLOWS)} or none"
 
 
 def _item(category: str, value: str) -> Item:
