@@ -71,3 +71,10 @@ def test_damaged_and_newer_cohorts_are_refused(tmp_path):
     (tmp_path / "c/cohort.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(LutealError, match="upgrade Luteal"):
         Cohort.open(tmp_path / "c")
+
+
+def test_made_up_people_never_replace_real_ones(tmp_path):
+    cohort_of(LOGS).save(tmp_path / "c")
+    with pytest.raises(LutealError, match="holds real people"):
+        Cohort.collect([shard_of({"z": periods(0)})], "synthetic", out=tmp_path / "c", force=True)
+    assert len(Cohort.open(tmp_path / "c")) == 3

@@ -156,3 +156,19 @@ def test_cases_from_public_bug_reports(shared, case):
     [found] = luteal.forecast(folder / "input.csv", today=expected["today"])["next_period"]
     first, last = pd.to_datetime(expected["next_period_between"])
     assert first <= found <= last
+
+
+def test_two_missed_periods_are_still_probably_unlogged():
+    assert forecast(REGULAR, 141 + 77)["p_unlogged"] > 0.7
+
+
+def test_a_positive_test_counts_until_the_next_period():
+    log = [*REGULAR, (175, "pregnancy_test:positive")]
+    assert forecast(log, 200)["status"] == "pregnant"
+    assert pd.isna(forecast(log, 200)["next_period"])
+    assert forecast([*log, *periods(210)], 215)["status"] == "ok"
+
+
+def test_long_regular_cycles_get_an_interval_around_them():
+    row = forecast(periods(*np.cumsum([0, 70, 68, 72, 71, 69, 70, 72, 68, 70])), 635)
+    assert date(630 + 60) <= row["low_80"] < date(630 + 70) < row["high_80"] <= date(630 + 82)

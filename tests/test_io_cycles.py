@@ -67,7 +67,7 @@ def test_a_list_of_dates_needs_no_header(tmp_path):
     path.write_text("1 Jan 2024\n29 Jan 2024\n")
     assert cycles_of(read(path), "length", "period_length") == [(28, None), (None, None)]
     path.write_text("2024-01-01\n2024-01-02\n2024-01-29\n")
-    assert cycles_of(read(path), "length", "period_length") == [(28, 2), (None, 1)]
+    assert cycles_of(read(path), "length", "period_length") == [(28, 2), (None, None)]
 
 
 def test_undated_cycles_follow_their_numbers_and_show_what_is_missing():

@@ -104,6 +104,6 @@ def generate(
     else:
         require(age is None and birth_control is None, "--age and --birth-control go with --users")
         cohort = luteal.load(model, device=device).continue_from(
-            luteal.read(source), **given, seed=seed, out=out, force=force
+            source, **given, seed=seed, out=out, force=force
         )
     echo(f"Wrote {cohort.summary()} to {out}")

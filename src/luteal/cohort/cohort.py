@@ -11,6 +11,7 @@ import pandas as pd
 from luteal.cohort import identity
 from luteal.cohort.folder import COHORT_FORMAT, open_shards, write_shards
 from luteal.cohort.shard import Shard
+from luteal.errors import require
 
 Origin = Literal["real", "simulated", "synthetic", "real-derived"]
 
@@ -51,6 +52,11 @@ class Cohort:
             users = pd.concat([shard.users for shard in held], ignore_index=True)
             return cls(
                 users, [partial(held.__getitem__, i) for i in range(len(held))], origin, details
+            )
+        if origin != "real" and COHORT_FORMAT.holds(Path(out)):
+            require(
+                COHORT_FORMAT.read_manifest(Path(out)).get("origin") != "real",
+                f"{out} holds real people, so {origin} ones never replace it; choose another path",
             )
         with COHORT_FORMAT.write(Path(out), private=_is_real(origin), force=force) as folder:
             layout = write_shards(shards, folder)

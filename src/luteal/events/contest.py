@@ -17,6 +17,8 @@ from luteal.training.device import to_device
 
 LONGEST_SCORED = 120
 SIGNIFICANCE = 0.025
+LEAST_GAIN = 0.05
+"""The same people chose the challenger's checkpoint, which flatters it a little."""
 
 
 def forecasts_better(challenger: Network, holder: Network, people: Sequence[Shard]) -> bool:
@@ -25,7 +27,7 @@ def forecasts_better(challenger: Network, holder: Network, people: Sequence[Shar
         np.concatenate([_errors(network, shard) for shard in people])
         for network in (challenger, holder)
     )
-    if (ours != theirs).sum() < 2:
+    if (ours != theirs).sum() < 2 or ours.sum() > (1 - LEAST_GAIN) * theirs.sum():
         return False
     return bool(stats.ttest_rel(ours, theirs, alternative="less").pvalue < SIGNIFICANCE)
 

@@ -17,6 +17,7 @@ from luteal.events.demographics import people_from_words
 from luteal.events.sampler import sample
 from luteal.events.subgroup import subgroup_prompts
 from luteal.events.tokens import CS, PROMPT_LENGTH, Timelines
+from luteal.io import Source, read
 from luteal.progress import Report, log, progress
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def new_people(
 
 def continuations(
     model: "EventModel",
-    cohort: Cohort,
+    source: Source,
     *,
     prompt_cycles: int = 3,
     rollouts: int = 1,
@@ -81,6 +82,7 @@ def continuations(
     """
     if prompt_cycles < 0 or rollouts < 1 or (top_k is not None and top_k < 1):
         raise LutealError("prompt cycles must be 0 or more, and rollouts and top-k 1 or more")
+    cohort = read(source)
 
     def shards(run: _Run) -> Iterator[Shard]:
         continued = 0

@@ -87,7 +87,7 @@ def sample(
                 timelines[job[slot]] = decoder.history(slot).copy()
             busy[ended] = False
             yield len(ended)
-        for slot in np.flatnonzero(busy):
+        for slot in np.flatnonzero(busy).tolist():
             timelines[job[slot]] = decoder.history(slot).copy()
             stragglers.append(job[slot])
 

@@ -31,7 +31,7 @@ def subgroup_prompts(
         wanted["birth_control"] = {birth_control.strip().lower()}
     for slot, asked in wanted.items():
         if not asked & set(vocabulary.prompt[slot]):
-            known = ", ".join(vocabulary.prompt[slot][1:]) or "none at all"
+            known = ", ".join(vocabulary.prompt[slot][1:]) or "no value"
             raise LutealError(
                 f"the model has no people of that {slot.replace('_', ' ')} (it takes "
                 f"{MIN_PEOPLE} training people); it knows: {known}"
@@ -56,4 +56,5 @@ def _ages(asked: str, known: list[str]) -> set[str]:
     if not match:
         raise LutealError(f"age {asked!r} is not understood; give years, such as 30 or 21-33")
     youngest, oldest = int(match[1]), int(match[2] or match[1])
+    youngest, oldest = sorted((youngest, oldest))
     return {word for word in known if word != UNKNOWN and youngest <= int(word) <= oldest}

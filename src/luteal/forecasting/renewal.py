@@ -8,6 +8,8 @@ from luteal.cohort.schema import Array
 
 HORIZON = 730
 """Days. Chances are kept for each day up to here, and as one sum beyond it."""
+BREAK_SHARE = 0.8
+"""Assumed: of the long pauses that a log does not explain, those in which periods go on."""
 
 
 class NextPeriod(NamedTuple):
@@ -26,8 +28,8 @@ def next_period(
     today is `cycle_day[i]` days after her last logged start. No period counts as new before day
     `earliest[i]`. `missed[i, d]` is the chance that one starting on day d is not in the log.
 
-    The dates assume that her cycles go on. A pause, with prior odds `pause_odds`, is a third
-    reason for a silence, and so lowers `p_unlogged`.
+    The dates assume that her cycles go on. A pause of months, with prior odds `pause_odds`, is a
+    third reason for a silence; `p_unlogged` counts those pauses that are a break from logging.
     """
     people, days = length.shape[0], np.arange(length.shape[1])
     starts = np.zeros((people, int(cycle_day.max(initial=0)) + len(days)))
@@ -44,7 +46,9 @@ def next_period(
         np.take_along_axis(starts, cycle_day[:, None] + np.arange(HORIZON), 1) / total[:, None]
     )
     later = np.maximum(1 - chances.sum(1), 0)
-    p_unlogged = (total - first_cycle.sum(1, where=ahead)) / (total + pause_odds)
+    unlogged = total - first_cycle.sum(1, where=ahead)
+    on_a_break = BREAK_SHARE * pause_odds * first_cycle.sum(1, where=~ahead)
+    p_unlogged = (unlogged + on_a_break) / (total + pause_odds)
     return NextPeriod(np.column_stack([chances, later]), p_unlogged.clip(0, 1))
 
 

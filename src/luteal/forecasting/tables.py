@@ -13,7 +13,7 @@ from luteal.events.model import EventModel
 from luteal.forecasting.outlook import Outlook, outlooks
 from luteal.forecasting.renewal import HORIZON, quantile
 from luteal.forecasting.symptoms import Symptom, daily_symptoms, symptoms_in
-from luteal.progress import progress
+from luteal.progress import log, progress
 
 Today = str | datetime.date | None
 QUANTILES = {"next_period": 0.5, "low_80": 0.1, "high_80": 0.9}
@@ -23,7 +23,7 @@ DAILY_COVERAGE = 0.995
 def forecast_tables(
     model: EventModel, cohort: Cohort, today: Today, *, daily: bool, seed: int = 0
 ) -> Iterator[pd.DataFrame]:
-    day, done, rng = parse_today(today), 0, np.random.default_rng(seed)
+    day, done, stale, rng = parse_today(today), 0, 0, np.random.default_rng(seed)
 
     def dated() -> Iterator[tuple[Shard, Array]]:
         return ((s, each_today(s, day, given=today is not None)) for s in cohort.shards())
@@ -34,7 +34,15 @@ def forecast_tables(
             for outlook in outlooks(model, shard, days):
                 yield _daily(model, outlook, symptoms, rng) if daily else _summary(outlook)
                 done += len(outlook.shard)
+                stale += (outlook.status == "stale").sum()
                 report(done / max(len(cohort), 1), "")
+    if stale and day is not None:
+        log.info(
+            "No estimate for %d of %d: silent too long to tell. --today last forecasts from each "
+            "log's last day.",
+            stale,
+            done,
+        )
 
 
 def parse_today(today: Today) -> int | None:

@@ -65,6 +65,8 @@ _UNUSUAL_CYCLES = replace(
     drift_days=Gamma(0.45, 1),
 )
 
+_LONG_CYCLES = replace(_VARIED, cycle_days=Normal(58, 18), variability_days=LogNormal(2.5, 0.7))
+
 _SKIPPER = replace(
     _VARIED,
     miss_chance=Chance(0.2, 6),
@@ -80,7 +82,8 @@ _SOME_MISSED = Chance(0.1, 10)
 MIXTURES: dict[str, tuple[tuple[float, Settings], ...]] = {
     "tracker": ((1, TRACKER),),
     "wide": (
-        (0.27, _VARIED),
+        (0.22, _VARIED),
+        (0.05, _LONG_CYCLES),
         (0.13, _UNUSUAL_CYCLES),
         (0.10, _SKIPPER),
         (0.16, _STUDY),
