@@ -26,7 +26,7 @@ from luteal.training.device import choose_device
 
 CONTEXT = 1024
 EQUAL_PROMPT, EQUAL_NEW = 64, 192
-BATCH_SIZES = {"uneven": (16, 4, 8, 32, 64), "equal": (64, 32, 128, 256)}
+BATCH_SIZES = {"uneven": (16, 4, 32), "equal": (64, 128, 256)}
 
 
 def workloads(timelines, people):
@@ -86,11 +86,14 @@ def best_peer_rate(peer, prompts, lengths, batch_sizes, people):
         return found
 
     first = batch_sizes[0]
-    dtypes, short = (torch.bfloat16, torch.float32), np.minimum(lengths, 16)
-    dtype = max(dtypes, key=lambda dtype: rate(short, first, dtype, "dynamic", first))
+    dtypes, short = (torch.bfloat16, torch.float32), np.minimum(lengths, 4)
+    dtype = max(dtypes, key=lambda dtype: rate(short, 16, dtype, "dynamic", 16))
     rates = {cache: rate(lengths, people, dtype, cache, first) for cache in ("dynamic", "static")}
     cache = max(rates, key=rates.get)
-    return max(rates[cache], *(rate(lengths, people, dtype, cache, n) for n in batch_sizes[1:]))
+    others = [(cache, size) for size in batch_sizes[1:]]
+    if lengths.std():  # alone, a row waits for no longer one
+        others.append(("dynamic", 1))
+    return max(rates[cache], *(rate(lengths, people, dtype, *other) for other in others))
 
 
 def main():
@@ -98,7 +101,7 @@ def main():
     parser.add_argument("--preset", default="small", choices=PRESETS)
     parser.add_argument("--source", help="a cohort to take prompts from; by default, simulated")
     parser.add_argument("--people", type=int, default=2048)
-    parser.add_argument("--peer-people", type=int, default=64, help="timed for each setting")
+    parser.add_argument("--peer-people", type=int, default=32, help="timed for each setting")
     options = parser.parse_args()
 
     cohort = luteal.read(options.source) if options.source else luteal.simulate(5_000, seed=11)
