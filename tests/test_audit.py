@@ -94,8 +94,8 @@ def test_an_existing_audit_is_refused_before_any_work(result, folder):
 @pytest.mark.parametrize(("verdict", "code"), [("pass", 0), ("fail", 3), ("inconclusive", 4)])
 def test_the_exit_code_is_the_verdict(result, monkeypatch, verdict, code):
     judged = result | {"privacy": result["privacy"] | {"verdict": verdict}}
-    monkeypatch.setattr("luteal.api.read", lambda *_, **__: None)
-    monkeypatch.setattr("luteal.api.audit", lambda *_, **__: judged)
+    monkeypatch.setattr("luteal.io.read", lambda *_, **__: None)
+    monkeypatch.setattr("luteal.api.judging.audit", lambda *_, **__: judged)
     run = CliRunner().invoke(app, ["audit", "model", "cohort", "--out", "out"])
     assert run.exit_code == code
     assert run.stdout.startswith(f"Privacy: {verdict}")

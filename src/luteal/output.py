@@ -6,10 +6,13 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from luteal.errors import LutealError
+
+Location = str | PathLike[str]
 
 
 def check_target(path: Path, kind: str, is_ours: Callable[[Path], bool], *, force: bool) -> None:

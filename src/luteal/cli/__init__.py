@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from luteal.cli import audits, cohorts, demo, evaluations, forecasts, models
+from luteal.cli import audits, cohorts, demo, evaluations, exports, forecasts, models, simulations
 from luteal.errors import LutealError
 from luteal.progress import log
 
@@ -21,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # a rich traceback would print people's data
 )
-for module in (demo, cohorts, models, audits, forecasts, evaluations):
+for module in (demo, simulations, cohorts, models, audits, forecasts, evaluations, exports):
     app.add_typer(module.app)
 
 

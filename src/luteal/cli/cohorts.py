@@ -1,4 +1,4 @@
-"""Commands that make, list and export cohorts."""
+"""Commands that read cohorts and list their cycles."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,7 +11,6 @@ from luteal.cli.options import (
     Columns,
     DateOrder,
     Force,
-    Seed,
     Sources,
     TableOut,
     emit,
@@ -19,22 +18,6 @@ from luteal.cli.options import (
 )
 
 app = Typer()
-
-
-@app.command()
-def simulate(
-    users: Annotated[int, Option(help="How many people.")],
-    out: CohortOut,
-    prior: Annotated[
-        Literal["tracker", "wide"],
-        Option(help="People like a tracker's users, or far more varied ones."),
-    ] = "tracker",
-    seed: Seed = 0,
-    force: Force = False,
-) -> None:
-    """Simulate a cohort, with its hidden truth."""
-    cohort = luteal.simulate(users, prior=prior, seed=seed, out=out, force=force)
-    echo(f"Wrote {cohort.summary()} to {out}")
 
 
 @app.command("import")
@@ -77,19 +60,7 @@ def cycles(
     force: Force = False,
 ) -> None:
     """List everyone's cycles."""
-    from luteal.api import cycles_in_parts
+    from luteal.api.cohorts import cycles_in_parts
 
     cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
     emit(cycles_in_parts(cohort, daily=daily), out, private=cohort.is_real, force=force)
-
-
-@app.command()
-def export(
-    sources: Sources,
-    out: Annotated[Path, Option(help="The folder to write.")],
-    format: Annotated[Literal["csv"], Option()] = "csv",
-    force: Force = False,
-) -> None:
-    """Write a cohort as CSV tables that import back unchanged."""
-    luteal.export(sources, out, format=format, force=force)
-    echo(f"Wrote {out}")

@@ -70,7 +70,7 @@ def embed(
     force: Force = False,
 ) -> None:
     """Give each person a vector that sums up her log. It is as private as the log."""
-    from luteal.api import embed_in_parts
+    from luteal.api.forecasts import embed_in_parts
 
     cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
     tables = embed_in_parts(cohort, luteal.load(model, device=device), today=today)

@@ -36,7 +36,7 @@ def forecast(
     force: Force = False,
 ) -> None:
     """Estimate each person's next period. Not medical advice or contraception."""
-    from luteal.api import forecast_in_parts
+    from luteal.api.forecasts import forecast_in_parts
 
     cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
     tables = forecast_in_parts(cohort, model, today=today, daily=daily, seed=seed)

@@ -74,6 +74,7 @@ class Cohort:
             counts = details.pop("counts")
             cohort = cls(*open_shards(folder, details.pop("shard_users")), origin, details)
             cohort.event_count = counts["events"]
+            cohort.temperature_count = counts.get("temperatures", 0)
         return cohort
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> "Cohort":
@@ -104,6 +105,11 @@ class Cohort:
         return self.table(Shard.events)
 
     @property
+    def temperatures(self) -> pd.DataFrame:
+        """`user_id, time, celsius, sensor, device`."""
+        return self.table(Shard.temperatures)
+
+    @property
     def spans(self) -> pd.DataFrame:
         """`user_id, start, end, kind`."""
         return self.table(lambda shard: shard.spans)
@@ -123,6 +129,10 @@ class Cohort:
         return sum(len(shard.day) for shard in self.shards())
 
     @cached_property
+    def temperature_count(self) -> int:
+        return sum(len(shard.readings) for shard in self.shards())
+
+    @cached_property
     def digest(self) -> str:
         return identity.digest(self.shards())
 
@@ -131,7 +141,8 @@ class Cohort:
 
     def summary(self) -> str:
         people = "person" if len(self) == 1 else "people"
-        return f"{len(self):,} {self.origin} {people} with {self.event_count:,} events"
+        text = f"{len(self):,} {self.origin} {people} with {self.event_count:,} events"
+        return text + (f" and {count:,} temperatures" if (count := self.temperature_count) else "")
 
     def __repr__(self) -> str:
         return f"<Cohort: {self.summary()}>"

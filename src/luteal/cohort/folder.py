@@ -11,15 +11,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from luteal.cohort import ragged
+from luteal.cohort.readings import NO_READINGS, Readings
 from luteal.cohort.schema import complete_users
 from luteal.cohort.shard import NO_SPANS, Shard
 from luteal.output import FolderFormat
 
-SHARDED_TABLES = ("events", "truth")
+SHARDED_TABLES = ("events", "temperatures", "truth")
 COHORT_FORMAT = FolderFormat(
     kind="cohort",
     manifest="cohort.json",
-    version=1,
+    version=2,
     contents=(
         "users.parquet",
         "spans.parquet",
@@ -41,22 +42,26 @@ def write_parquet(table: pd.DataFrame, path: Path) -> None:
 
 def write_shards(shards: Iterable[Shard], folder: Path) -> dict[str, Any]:
     """Write the tables, holding one shard at a time. Returns the manifest's layout fields."""
-    users, spans, events = [], [], 0
+    users, spans, events, readings = [], [], 0, 0
     for index, shard in enumerate(shards):
         for name in ("events", *shard.tables):
             (folder / name).mkdir(exist_ok=True)
         # Without the Arrow schema, other tools read the encoded columns as plain text.
         pq.write_table(_event_table(shard), _part(folder, "events", index), store_schema=False)
+        if len(shard.readings):
+            (folder / "temperatures").mkdir(exist_ok=True)
+            _write_temperatures(shard, _part(folder, "temperatures", index))
         for name, table in shard.tables.items():
             write_parquet(table, _part(folder, name, index))
         users.append(shard.users)
         spans.append(shard.spans)
         events += len(shard.day)
+        readings += len(shard.readings)
     write_parquet(pd.concat(users), folder / "users.parquet")
     write_parquet(pd.concat(spans), folder / "spans.parquet")
     sizes = [len(people) for people in users]
     counts = {"users": sum(sizes), "events": events, "spans": sum(map(len, spans))}
-    return {"counts": counts, "shard_users": sizes}
+    return {"counts": counts | {"temperatures": readings}, "shard_users": sizes}
 
 
 def open_shards(folder: Path, sizes: list[int]) -> tuple[pd.DataFrame, list[Callable[[], Shard]]]:
@@ -75,6 +80,7 @@ def open_shards(folder: Path, sizes: list[int]) -> tuple[pd.DataFrame, list[Call
             return Shard.from_events(
                 people,
                 events,
+                readings=_read_temperatures(people, parts.pop("temperatures")),
                 spans=spans[spans["user_id"].isin(people["user_id"])],
                 tables={name: _read_parquet(path) for name, path in parts.items() if path.exists()},
             )
@@ -91,15 +97,42 @@ def _read_parquet(path: Path, encoded: list[str] | None = None) -> pd.DataFrame:
     return table.astype(dict.fromkeys(table.select_dtypes("datetime"), "datetime64[s]"))
 
 
-def _event_table(shard: Shard) -> pa.Table:
-    def encoded(words: Iterable[str], index: np.ndarray) -> pa.DictionaryArray:
-        return pa.array(words, pa.string()).dictionary_encode().take(index)
+def _read_temperatures(people: pd.DataFrame, path: Path) -> Readings:
+    if not path.exists():
+        return NO_READINGS
+    return Readings.from_table(people, _read_parquet(path, ["user_id", "sensor", "device"]))
 
+
+def _write_temperatures(shard: Shard, path: Path) -> None:
+    readings = shard.readings
+    table = pa.table(
+        {
+            "user_id": _encoded(shard.users["user_id"].tolist(), readings.person),
+            "time": readings.second.view("datetime64[s]"),
+            "celsius": readings.celsius,
+            "sensor": _encoded([each.sensor for each in readings.all_series], readings.series),
+            "device": _encoded([each.device for each in readings.all_series], readings.series),
+        }
+    )
+    pq.write_table(
+        table,
+        path,
+        store_schema=False,
+        use_dictionary=["user_id", "celsius", "sensor", "device"],
+        column_encoding={"time": "DELTA_BINARY_PACKED"},
+    )
+
+
+def _encoded(words: Iterable[str], index: np.ndarray) -> pa.DictionaryArray:
+    return pa.array(words, pa.string()).dictionary_encode().take(index)
+
+
+def _event_table(shard: Shard) -> pa.Table:
     return pa.table(
         {
-            "user_id": encoded(shard.users["user_id"].tolist(), shard.person),
+            "user_id": _encoded(shard.users["user_id"].tolist(), shard.person),
             "date": pa.array(shard.day).cast(pa.date32()),
-            "category": encoded([item.category for item in shard.items], shard.item),
-            "value": encoded([item.value for item in shard.items], shard.item),
+            "category": _encoded([item.category for item in shard.items], shard.item),
+            "value": _encoded([item.value for item in shard.items], shard.item),
         }
     )

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import ragged
+from luteal.cohort.readings import DAY_SECONDS, NO_READINGS, Readings, Series
 from luteal.cohort.schema import (
     BLEEDING,
     HORMONAL,
@@ -43,6 +44,7 @@ class Shard:
     """`user_id, start, end, kind`; both ends count, and `end` is empty while a span lasts."""
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """Further tables with a `user_id` column, such as the simulator's `truth`."""
+    readings: Readings = NO_READINGS
 
     @classmethod
     def build(
@@ -55,6 +57,7 @@ class Shard:
         *,
         spans: pd.DataFrame = NO_SPANS,
         tables: Mapping[str, pd.DataFrame] | None = None,
+        readings: Readings = NO_READINGS,
     ) -> Self:
         """Make a shard from events in any order, dropping repeats."""
         ordered = tuple(sorted(set(items), key=lambda entry: (str(entry), entry)))
@@ -76,6 +79,7 @@ class Shard:
             item.astype(np.int32),
             spans[list(NO_SPANS)].astype(NO_SPANS.dtypes).reset_index(drop=True),
             dict(tables or {}),
+            readings,
         )
 
     @classmethod
@@ -86,6 +90,7 @@ class Shard:
         *,
         spans: pd.DataFrame = NO_SPANS,
         tables: Mapping[str, pd.DataFrame] | None = None,
+        readings: Readings = NO_READINGS,
     ) -> Self:
         """Make a shard from clean `user_id, date, category, value` rows of the given people."""
         ids, categories, values = (
@@ -96,7 +101,9 @@ class Shard:
         items = map(Item, categories.categories[pairs // width], values.categories[pairs % width])
         person = pd.Index(users["user_id"]).get_indexer(ids.categories)[ids.codes]
         day = to_days(events["date"])
-        return cls.build(users, list(items), person, day, item, spans=spans, tables=tables)
+        return cls.build(
+            users, list(items), person, day, item, spans=spans, tables=tables, readings=readings
+        )
 
     def __len__(self) -> int:
         return len(self.users)
@@ -121,6 +128,15 @@ class Shard:
         return self._day_of(self.offsets[1:] - 1)
 
     @cached_property
+    def last_entry(self) -> Array:
+        """The day of each person's last event or temperature, or `OPEN_END` if she has neither."""
+        readings = self.readings
+        ends = np.flatnonzero(ragged.run_ends(readings.person, readings.series))
+        last = np.where(self.has_events, self.last_day, -OPEN_END)
+        np.maximum.at(last, readings.person[ends], readings.second[ends] // DAY_SECONDS)
+        return np.where(last == -OPEN_END, OPEN_END, last)
+
+    @cached_property
     def bleeding(self) -> Array:
         """Which events are bleeding heavier than spotting."""
         return self.matches(BLEEDING.__contains__)
@@ -138,6 +154,18 @@ class Shard:
         columns = {name: items[name].array.take(self.item) for name in items}
         return pd.DataFrame(
             {"user_id": self.ids(self.person), "date": to_dates(self.day), **columns}
+        )
+
+    def temperatures(self) -> pd.DataFrame:
+        readings = self.readings
+        series = pd.DataFrame(readings.all_series, columns=list(Series._fields), dtype="str")
+        return pd.DataFrame(
+            {
+                "user_id": self.ids(readings.person),
+                "time": readings.second.view("datetime64[s]"),
+                "celsius": readings.celsius,
+                **{name: series[name].array.take(readings.series) for name in series},
+            }
         )
 
     def spans_of(self, kinds: Collection[str]) -> tuple[Array, Array, Array]:
@@ -170,6 +198,8 @@ class Shard:
             return self
         users = self.users[keep].reset_index(drop=True)
         events = self.keep_events(keep[self.person])
+        readings = self.readings.keep(keep[self.readings.person])
+        row = np.cumsum(keep, dtype=np.int32) - 1
 
         def theirs(table: pd.DataFrame) -> pd.DataFrame:
             return table[table["user_id"].isin(users["user_id"])].reset_index(drop=True)
@@ -177,19 +207,21 @@ class Shard:
         return replace(
             events,
             users=users,
-            person=(np.cumsum(keep, dtype=np.int32) - 1)[events.person],
+            person=row[events.person],
+            readings=replace(readings, person=row[readings.person]),
             spans=theirs(self.spans),
             tables={name: theirs(table) for name, table in self.tables.items()},
         )
 
     def as_of(self, today: Array) -> Self:
-        """What was known on each person's `today`: no later event, span, or end of a span."""
+        """What was known on each person's `today`: no later entry, span, or end of a span."""
         owner, start, end = self.spans_of(self.spans["kind"].unique())
         spans = self.spans.assign(end=self.spans["end"].where(end <= today[owner]))
         return replace(
             self.keep_events(self.day <= today[self.person]),
             spans=spans[start <= today[owner]].reset_index(drop=True),
             tables={},
+            readings=self.readings.keep(self.readings.day <= today[self.readings.person]),
         )
 
     def _day_of(self, event: Array) -> Array:

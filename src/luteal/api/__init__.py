@@ -1,0 +1,1 @@
+"""The verbs of the Python interface. Those that need PyTorch import it when called."""
