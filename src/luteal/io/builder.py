@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import Shard, ragged
+from luteal.cohort.readings import Readings, Series
 from luteal.cohort.schema import SPAN_KINDS, Array, Item, to_dates
 from luteal.errors import LutealError
 from luteal.io import limits
@@ -15,6 +16,8 @@ from luteal.io.sorter import EventSorter
 from luteal.io.tally import Tally
 
 SHARD_EVENTS = 2_000_000
+READINGS_PER_EVENT = 2
+"""So many readings take the room of one event in a shard."""
 
 
 class Builder:
@@ -22,7 +25,9 @@ class Builder:
         self.tally = tally
         self.people = People(tally)
         self.items: dict[Item, int] = {}
+        self.series: dict[Series, int] = {}
         self._sorter = sorter
+        self._readings = [np.zeros((4, 0), dtype=np.int64)]
         self._spans: list[pd.DataFrame] = []
         self._tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
         nobody = np.zeros(0, dtype=np.int32)
@@ -38,6 +43,12 @@ class Builder:
         if len(day):
             self._sorter.add(person, day, np.array(numbers)[item])
 
+    def add_readings(self, person: Array, second: Array, celsius: Array, series: Series) -> None:
+        """`second` is on her local clock, and a night is dated by the morning it ends."""
+        if len(second):
+            number = self.series.setdefault(series, len(self.series))
+            self._readings.append(np.array([person, np.full(len(person), number), second, celsius]))
+
     def add_spans(self, person: Array, start: Array, end: Array, kind: Array | str) -> None:
         spans = {"person": person, "start": to_dates(start), "end": to_dates(end), "kind": kind}
         self._spans.append(pd.DataFrame(spans))
@@ -45,6 +56,9 @@ class Builder:
     def add_shard(self, shard: Shard) -> None:
         person = self.people.number(shard.users["user_id"].tolist())
         self.add_events(person[shard.person], shard.day, shard.items, shard.item)
+        for number, series in enumerate(shard.readings.all_series):
+            own = shard.readings.keep(shard.readings.series == number)
+            self.add_readings(person[own.person], own.second, own.celsius, series)
         for name in FACTS:
             self.people.add_fact(name, person, shard.users[name].to_numpy())
         for flag in FLAGS:
@@ -67,7 +81,12 @@ class Builder:
         )
         order = users.index.to_numpy()
         offsets = ragged.offsets_of(self._sorter.counts(len(everyone))[order])
-        firsts = np.flatnonzero(ragged.run_starts(offsets[:-1] // SHARD_EVENTS))
+        *whole, celsius = np.concatenate(self._readings, axis=1)
+        wearer, series, second = (column.astype(np.int64) for column in whole)
+        measured = ragged.offsets_of(np.bincount(wearer, minlength=len(everyone))[order])
+        wearer = pd.Index(order).get_indexer(wearer)
+        room = offsets + measured // READINGS_PER_EVENT
+        firsts = np.flatnonzero(ragged.run_starts(room[:-1] // SHARD_EVENTS))
         bounds = np.append(firsts, len(users))
 
         spans = pd.concat(self._spans).drop_duplicates()
@@ -79,6 +98,10 @@ class Builder:
         for first, last, (place, day, item) in zip(firsts, bounds[1:], groups, strict=True):
             people = users.iloc[first:last]
             item, used = pd.factorize(item)
+            own = (first <= wearer) & (wearer < last)
+            readings = Readings.build(
+                list(self.series), wearer[own] - first, series[own], second[own], celsius[own]
+            )
             shard = Shard.build(
                 people,
                 [items[number] for number in used],
@@ -87,6 +110,7 @@ class Builder:
                 item,
                 spans=_rows_of(people, spans),
                 tables={name: _rows_of(people, table) for name, table in tables.items()},
+                readings=readings,
             )
             self.tally.merged["repeated events"] += len(day) - len(shard.day)
             yield shard

@@ -5,25 +5,30 @@ from os import PathLike
 from pathlib import Path
 from typing import get_args
 
-from luteal.cohort import Cohort, Origin
-from luteal.io.results import write_csv
+import pandas as pd
+import pyarrow as pa
+
+from luteal.cohort import Cohort, Origin, Shard
+from luteal.io.results import Tables, write_csv
 from luteal.output import FolderFormat
 
 EXPORT_FORMAT = FolderFormat(
     kind="CSV export",
     manifest="export.json",
     version=1,
-    contents=("users.csv", "events.csv", "spans.csv"),
+    contents=("users.csv", "events.csv", "spans.csv", "temperatures.csv"),
 )
 
 
 def export_csv(cohort: Cohort, path: str | PathLike[str], *, force: bool = False) -> None:
-    """Write `users.csv`, `events.csv` and `spans.csv` into a new folder, a shard at a time."""
-    tables = {
+    """Write people, events, spans and any temperatures into a new folder, a shard at a time."""
+    tables: dict[str, Tables] = {
         "users.csv": [cohort.users],
         "events.csv": (shard.events() for shard in cohort.shards()),
         "spans.csv": (shard.spans for shard in cohort.shards()),
     }
+    if cohort.temperature_count:
+        tables["temperatures.csv"] = map(_temperatures, cohort.shards())
     with EXPORT_FORMAT.write(Path(path), private=cohort.is_real, force=force) as folder:
         for name, parts in tables.items():
             with (folder / name).open("w", encoding="utf-8", newline="") as file:
@@ -40,6 +45,12 @@ def exported_origin(path: Path) -> Origin:
         if origin in get_args(Origin) and origin != "real":
             return manifest["origin"] if manifest.get("sha256") == _checksums(path) else "real"
     return "real"
+
+
+def _temperatures(shard: Shard) -> pd.DataFrame:
+    table = shard.temperatures().rename(columns={"celsius": "temperature"})
+    # As text, since `write_csv` takes a timestamp for a calendar day.
+    return table.assign(time=pd.array(pa.array(table["time"]).cast(pa.string()), dtype="str"))
 
 
 def _checksums(folder: Path) -> dict[str, str]:

@@ -10,16 +10,15 @@ import pandas as pd
 
 from luteal.cohort import COHORT_FORMAT, Cohort
 from luteal.errors import LutealError
+from luteal.io.containers import TABLE_SUFFIXES, open_table
 from luteal.io.csv_table import CsvTable
 from luteal.io.export import EXPORT_FORMAT
 from luteal.io.headers import Headers
 from luteal.io.table import Table
 from luteal.io.tally import Tally
-from luteal.io.typed_table import FrameTable, ParquetTable
+from luteal.io.typed_table import FrameTable
 
 Source: TypeAlias = "str | PathLike[str] | pd.DataFrame | Cohort | Sequence[Source]"
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 
 
 def flatten(sources: Iterable[Source]) -> Iterator[Path | pd.DataFrame | Cohort]:
@@ -55,19 +54,6 @@ def open_source(
             )
         raise LutealError(f"{source}: it holds no CSV, TSV or Parquet file; check the path")
     return found
-
-
-def open_table(path: Path, known: Headers) -> Table:
-    if not path.is_file():
-        cause = "this is not a regular file" if path.exists() else "there is no such file or folder"
-        raise LutealError(f"{path}: {cause}; check the path")
-    with path.open("rb") as file:
-        head = file.read(1024)
-    if head.startswith(b"PAR1"):
-        return ParquetTable(path, known)
-    if b"\0" in head:
-        raise LutealError(f"{path}: this is not UTF-8 text or Parquet; save it as CSV UTF-8")
-    return CsvTable(path, known)
 
 
 def read_ids(listed: str | PathLike[str] | Iterable[str], known: Headers) -> set[str]:

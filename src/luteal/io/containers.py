@@ -1,0 +1,24 @@
+"""Which kind of table a file holds."""
+
+from pathlib import Path
+
+from luteal.errors import LutealError
+from luteal.io.csv_table import CsvTable
+from luteal.io.headers import Headers
+from luteal.io.table import Table
+from luteal.io.typed_table import ParquetTable
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+
+
+def open_table(path: Path, known: Headers) -> Table:
+    if not path.is_file():
+        cause = "this is not a regular file" if path.exists() else "there is no such file or folder"
+        raise LutealError(f"{path}: {cause}; check the path")
+    with path.open("rb") as file:
+        head = file.read(1024)
+    if head.startswith(b"PAR1"):
+        return ParquetTable(path, known)
+    if b"\0" in head:
+        raise LutealError(f"{path}: this is not UTF-8 text or Parquet; save it as CSV UTF-8")
+    return CsvTable(path, known)
