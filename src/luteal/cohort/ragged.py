@@ -33,3 +33,8 @@ def run_ends(*columns: Array) -> Array:
 def person_day(person: Array, day: Array) -> Array:
     """One integer that sorts by person, then by day."""
     return (person.astype(np.int64) << 32) + day
+
+
+def stable_order(key: Array) -> Array:
+    """`argsort(kind="stable")` for 32-bit keys, several times faster."""
+    return np.sort(person_day(key, np.arange(len(key)))) & 0xFFFFFFFF

@@ -1,75 +1,138 @@
-"""Groups events by person, past the size of memory."""
+"""Groups events and temperatures by person, past the size of memory.
+
+Rows wait in a scratch file in runs that fit in memory. Once the groups are known, each run is
+put in order of group where it lies, and a group is gathered from its stretch of every run.
+"""
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import closing, contextmanager
+from typing import IO
 
 import numpy as np
-import pyarrow as pa
 
+from luteal.cohort import ragged
 from luteal.cohort.schema import Array
 from luteal.errors import LutealError
 
-MEMORY_LIMIT = "2GB"
+RUN_ROWS = 4_000_000
 
 
-class EventSorter:
-    """Holds numbers only, so no user's text ever reaches a query."""
+class Sorter:
+    """Holds rows of numbers, the first of which is the person."""
 
-    def __init__(self, database: Any) -> None:
-        self._database = database
+    row: np.dtype
+
+    def __init__(self) -> None:
         self._counts = np.zeros(0, dtype=np.int64)
-        database.execute("CREATE TABLE events (person INTEGER, day INTEGER, item INTEGER)")
-
-    def add(self, person: Array, day: Array, item: Array) -> None:
-        self._database.from_arrow(_integers(person=person, day=day, item=item)).insert_into(
-            "events"
-        )
-        counts = np.bincount(person, minlength=len(self._counts))
-        self._counts = self.counts(len(counts)) + counts
+        self._waiting: list[Array] = []
+        self._waiting_rows = 0
+        self._run_sizes: list[int] = []
+        self._scratch: IO[bytes] | None = None
 
     def counts(self, people: int) -> Array:
-        """How many events each person has."""
-        return np.pad(self._counts, (0, people - len(self._counts)))
+        """How many rows each person has."""
+        counts = np.pad(self._counts, (0, people - len(self._counts)))
+        return counts + np.bincount(self._waiting_run()["person"], minlength=people)
 
     def groups(self, order: Array, sizes: Array) -> Iterator[list[Array]]:
-        """The place in `order`, day and item of these people's events, `sizes[i]` at a time."""
-        self._database.register("people", _integers(person=order, place=np.arange(len(order))))
-        query = "SELECT place, day, item FROM events JOIN people USING (person) ORDER BY place"
-        batches = pa.RecordBatchReader.from_stream(self._database.sql(query))
-        held = batches.schema.empty_table()
-        for size in sizes:
-            while len(held) < size:
-                held = pa.concat_tables([held, pa.table(batches.read_next_batch())])
-            yield [column.to_numpy() for column in held.slice(0, size).columns]
-            held = held.slice(size)
+        """The rows of the people in `order`, `sizes[i]` at a time; no group may split a person.
+
+        A person's place in `order` stands for her. Her rows keep the order in which they came.
+        """
+        last_run = self._waiting_run()
+        largest = max(order.max(initial=0), last_run["person"].max(initial=0))
+        counts = self.counts(max(largest + 1, len(self._counts)))
+        place = np.zeros(len(counts), dtype=np.int32)
+        place[order] = np.arange(len(order))
+        group = np.full(len(counts), len(sizes), dtype=np.min_scalar_type(len(sizes)))
+        group[order] = np.searchsorted(np.cumsum(sizes), np.cumsum(counts[order]))
+
+        stretches = []
+        for start, size in zip(ragged.offsets_of(self._run_sizes), self._run_sizes, strict=False):
+            run, bounds = _in_order_of(group, self._read(start, start + size), len(sizes))
+            self._write(start, run)
+            stretches.append(start + bounds)
+        last_run, last_bounds = _in_order_of(group, last_run, len(sizes))
+
+        for number in range(len(sizes)):
+            parts = [self._read(*bounds[number : number + 2]) for bounds in stretches]
+            rows = np.concatenate([*parts, last_run[slice(*last_bounds[number : number + 2])]])
+            rows["person"] = place[rows["person"]]
+            by_place = ragged.stable_order(rows["person"])
+            yield [rows[name].take(by_place) for name in self.row.names or ()]
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.close()
+
+    def _add(self, *columns: Array) -> None:
+        rows = np.empty(len(columns[0]), self.row)
+        for name, column in zip(self.row.names or (), columns, strict=True):
+            rows[name] = column
+        self._waiting.append(rows)
+        self._waiting_rows += len(rows)
+        if self._waiting_rows >= RUN_ROWS:
+            run = self._waiting_run()
+            self._counts = self.counts(max(len(self._counts), run["person"].max() + 1))
+            self._write(sum(self._run_sizes), run)
+            self._run_sizes.append(len(run))
+            self._waiting, self._waiting_rows = [], 0
+
+    def _waiting_run(self) -> Array:
+        if len(self._waiting) != 1:
+            self._waiting = [np.concatenate([np.empty(0, self.row), *self._waiting])]
+        return self._waiting[0]
+
+    def _write(self, start: int, rows: Array) -> None:
+        with _room_to_sort():
+            # The file has no name, so nobody else can open it and a killed import leaves nothing.
+            self._scratch = self._scratch or tempfile.TemporaryFile(prefix="luteal-")  # noqa: SIM115
+            self._scratch.seek(start * self.row.itemsize)
+            self._scratch.write(rows.data)
+            self._scratch.flush()
+
+    def _read(self, start: int, stop: int) -> Array:
+        assert self._scratch
+        self._scratch.seek(start * self.row.itemsize)
+        return np.frombuffer(self._scratch.read((stop - start) * self.row.itemsize), self.row)
+
+
+class EventSorter(Sorter):
+    row = np.dtype([("person", "i4"), ("day", "i4"), ("item", "i4")])
+
+    def add(self, person: Array, day: Array, item: Array) -> None:
+        self._add(person, day, item)
+
+
+class ReadingSorter(Sorter):
+    row = np.dtype([("person", "i4"), ("series", "i2"), ("second", "i8"), ("celsius", "f8")])
+
+    def add(self, person: Array, series_number: Array, second: Array, celsius: Array) -> None:
+        self._add(person, series_number, second, celsius)
+
+
+def open_sorter() -> closing[EventSorter]:
+    return closing(EventSorter())
+
+
+def open_reading_sorter() -> closing[ReadingSorter]:
+    return closing(ReadingSorter())
+
+
+def _in_order_of(group: Array, run: Array, groups: int) -> tuple[Array, Array]:
+    """The run in order of its people's groups, and where each group begins."""
+    theirs = group[run["person"]]
+    bounds = ragged.offsets_of(np.bincount(theirs, minlength=groups))
+    return run.take(np.argsort(theirs, kind="stable")), bounds
 
 
 @contextmanager
-def open_sorter() -> Iterator[EventSorter]:
-    import duckdb
-
-    # Only its owner can enter a temporary directory.
-    with tempfile.TemporaryDirectory(prefix="luteal-") as spill:
-        config: dict[str, Any] = {
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "memory_limit": MEMORY_LIMIT,
-            "preserve_insertion_order": False,
-            "temp_directory": spill,
-            "threads": min(pa.cpu_count(), 8),
-        }
-        with duckdb.connect(config=config) as database:
-            database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
-            try:
-                yield EventSorter(database)
-            except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-                raise LutealError(
-                    f"there is no room to sort the events in {tempfile.gettempdir()}; "
-                    "free some space, or set TMPDIR to a larger disk"
-                ) from error
-
-
-def _integers(**columns: Array) -> pa.Table:
-    return pa.table({name: column.astype(np.int32) for name, column in columns.items()})
+def _room_to_sort() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LutealError(
+            f"there is no room to sort the entries in {tempfile.gettempdir()}; "
+            "free some space, or set TMPDIR to a larger disk"
+        ) from error
