@@ -14,6 +14,7 @@ from luteal.events.presets import PRESETS
 from luteal.stats.split import FOLDS, split_of
 from luteal.training import loop
 from luteal.training.muon import orthogonalise
+from luteal.training.recipe import Recipe
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +116,17 @@ def test_the_paper_recipe_takes_five_epochs_of_people_with_three_cycles():
     assert model.training["epochs"] == 5
     assert model.training["people"]["train"] == (split_of(list(logs)[1::2]) == "train").sum()
     assert model.generate(5).event_count > 0
+
+
+def test_one_cycle_follows_pytorchs():
+    steps, recipe = 2000, Recipe(learning_rate=1, schedule="one-cycle")
+    optimizer = torch.optim.SGD([torch.zeros(1)], lr=1)
+    theirs = torch.optim.lr_scheduler.OneCycleLR(optimizer, max_lr=1, total_steps=steps)
+    for step in range(steps):
+        # Theirs peaks and ends one step sooner.
+        assert recipe.rate(step, step / steps) == pytest.approx(theirs.get_last_lr()[0], abs=2e-3)
+        optimizer.step()
+        theirs.step()
 
 
 def test_orthogonalising_keeps_the_singular_vectors():

@@ -9,8 +9,9 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
-from luteal.errors import LutealError
+from luteal.errors import LutealError, require
 from luteal.progress import log, progress
+from luteal.training import distributed
 from luteal.training.checkpoint import Checkpoint
 from luteal.training.device import precision
 from luteal.training.muon import Muon
@@ -24,6 +25,16 @@ AVERAGED_SHARE = 0.05
 
 
 class Task(Protocol):
+    """What to learn. Under `torchrun`, `fit` averages the processes' gradients.
+
+    A task that ignores this is right, but no faster. To be faster, `backward` picks the same
+    batch in every process, keeps `share_of(batch)`, which may be empty, and backpropagates
+
+        its share's summed loss * world_size() / the whole batch's size
+
+    `validation_loss` needs no change: the first process's answer counts.
+    """
+
     @property
     def steps_per_epoch(self) -> int: ...
 
@@ -61,9 +72,11 @@ def fit(
     if checkpoint and (saved := checkpoint.read()):
         run.restore(*saved)
         log.info("Resuming from step %d.", run.history.steps)
+    run.agree_on_start()
     history = run.history
     began = time.monotonic() - history.seconds
     next_save = history.seconds + SECONDS_BETWEEN_CHECKPOINTS
+    saves = checkpoint if distributed.is_first() else None
     validate_every = min(task.steps_per_epoch, MOST_STEPS_BETWEEN_VALIDATIONS)
     if not history.curve:
         run.validate()  # an adapted model must beat the one it started from
@@ -71,20 +84,21 @@ def fit(
     with progress("Training") as report, torch.random.fork_rng():
         finished = False
         while not finished:
-            torch.manual_seed(hash((seed, history.steps)))  # so that dropout survives a resume
+            # Seeded by the step, so that dropout survives a resume.
+            torch.manual_seed(hash((seed, history.steps)) + distributed.rank())
             run.step()
-            history.seconds = time.monotonic() - began
-            spent = budget.spent(history.steps, history.seconds)
-            finished = spent >= 1
+            run.agree_on_time(time.monotonic() - began)
+            finished = run.spent >= 1
             if finished or history.steps % validate_every == 0:
                 run.validate()
                 finished |= run.has_stalled()
-            if checkpoint and not finished and history.seconds >= next_save:
-                checkpoint.write(run.tensors(), asdict(history))
+            if saves and not finished and history.seconds >= next_save:
+                saves.write(run.tensors(), asdict(history))
                 cost = time.monotonic() - began - history.seconds
                 wait = max(SECONDS_BETWEEN_CHECKPOINTS, cost / CHECKPOINT_TIME_SHARE)
                 next_save = history.seconds + wait
-            report(spent, f"(validation loss {history.curve[-1][2]:.3f})" if history.curve else "")
+            note = f"(validation loss {history.curve[-1][2]:.3f})" if history.curve else ""
+            report(run.spent, note)
     network.load_state_dict(run.kept)
     network.eval()
     return history
@@ -97,14 +111,28 @@ class _Run:
         self.kept: dict[str, Tensor] = {}
         self.optimizers = _optimizers(network, recipe)
         self.history = History()
+        self.spent = 0.0
+
+    def agree_on_start(self) -> None:
+        steps = self.history.steps
+        require(
+            distributed.total(steps) == [steps * distributed.world_size()],
+            "the processes found different checkpoints; put --out on a disk that all of them share",
+        )
+        distributed.copy_from_first([*self.network.parameters(), *self.candidate.parameters()])
+        self.agree_on_time(self.history.seconds)
+
+    def agree_on_time(self, seconds: float) -> None:
+        spent = self.budget.spent(self.history.steps, seconds)
+        self.history.seconds, self.spent = distributed.as_first_has(seconds, spent)
 
     def step(self) -> None:
-        history, recipe = self.history, self.recipe
-        left = 1 - self.budget.spent(history.steps, history.seconds)
-        rate = min((history.steps + 1) / recipe.warmup_steps, 1) * min(left / recipe.decay_share, 1)
+        history = self.history
+        rate = self.recipe.rate(history.steps, self.spent)
         self.network.train()
         self.network.zero_grad()
         self.task.backward(self.network, history.steps)
+        average_gradients(self.network)
         nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
@@ -121,8 +149,13 @@ class _Run:
 
     def validate(self) -> None:
         history = self.history
+        distributed.copy_from_first(self.network.buffers())  # such as a batch norm's statistics
         with torch.no_grad(), precision(self.network):
+            for kept, latest in zip(self.candidate.buffers(), self.network.buffers(), strict=True):
+                kept.copy_(latest)
             loss = self.task.validation_loss(self.candidate.eval())
+        if loss is not None:
+            [loss] = distributed.as_first_has(loss)
         sound = all(weight.isfinite().all() for weight in self.candidate.parameters())
         if not sound or not math.isfinite(loss or 0):
             raise LutealError(f"training diverged by step {history.steps}; try another --seed")
@@ -154,6 +187,21 @@ class _Run:
             prefix = f"optimizer {number} "
             state = {int(k.removeprefix(prefix)): v for k, v in groups.items() if prefix in k}
             optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
+
+
+def average_gradients(network: nn.Module) -> None:
+    """Over the processes, in one message. A weight that none of them used keeps no gradient."""
+    if (processes := distributed.world_size()) == 1:
+        return
+    weights = list(network.parameters())
+    users = distributed.total(*(weight.grad is not None for weight in weights))
+    weights = [weight for weight, count in zip(weights, users, strict=True) if count]
+    flat = nn.utils.parameters_to_vector(
+        torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in weights
+    )
+    distributed.add_up(flat.div_(processes))
+    for weight, gradient in zip(weights, flat.split([w.numel() for w in weights]), strict=True):
+        weight.grad = gradient.view_as(weight)
 
 
 def _optimizers(network: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
