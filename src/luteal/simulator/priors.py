@@ -6,7 +6,7 @@ from typing import Literal
 from luteal.simulator.distributions import Chance, Curve, Gamma, LogNormal, Normal
 from luteal.simulator.settings import Settings
 
-Prior = Literal["tracker", "wide"]
+Prior = Literal["tracker", "wide", "shifted"]
 
 TRACKER = Settings()
 
@@ -76,6 +76,15 @@ _SKIPPER = replace(
     lasting_interest=Chance(0.4, 2),
 )
 
+_SHIFTED = replace(
+    TRACKER,
+    cycle_days=Normal(27.5, 3),
+    luteal_days=Normal(11.6, 2.2),
+    variability_days=LogNormal(2.7, 0.68),
+    anovulation_chance=Chance(0.14, 8),
+    miss_chance=Chance(0.04, 4),
+)
+
 _STARTS_ONLY = replace(_STUDY, starts_only=True, flow_known=False)
 _SOME_MISSED = Chance(0.1, 10)
 
@@ -92,5 +101,16 @@ MIXTURES: dict[str, tuple[tuple[float, Settings], ...]] = {
         (0.07, replace(_STUDY, miss_chance=_SOME_MISSED)),
         (0.09, replace(_STARTS_ONLY, miss_chance=_SOME_MISSED)),
     ),
+    "shifted": ((1, _SHIFTED),),
 }
 """Each prior's groups, with their shares."""
+
+
+def measuring(settings: Settings) -> Settings:
+    """Those who also take their temperature: few use hormones, or put the tracker away."""
+    return replace(
+        settings,
+        hormonal_share=min(settings.hormonal_share, 0.04),
+        hormonal_starts_per_year=min(settings.hormonal_starts_per_year, 0.01),
+        break_chance=Chance(min(settings.break_chance.mean, 0.01), 4),
+    )

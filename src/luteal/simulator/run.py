@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from luteal.cohort import Cohort, Shard
+from luteal.cohort.readings import SENSORS
 from luteal.cohort.schema import Array, Item
 from luteal.errors import LutealError
 from luteal.progress import progress
@@ -16,12 +17,15 @@ from luteal.simulator.bleeding import log_periods, log_spotting
 from luteal.simulator.cycles import live_cycles
 from luteal.simulator.habits import draw_attention, draw_stay
 from luteal.simulator.people import draw_people
-from luteal.simulator.priors import MIXTURES, Prior
+from luteal.simulator.priors import MIXTURES, Prior, measuring
 from luteal.simulator.records import Records
+from luteal.simulator.sensors import with_temperatures
 from luteal.simulator.settings import Settings
 from luteal.simulator.symptoms import log_symptoms
+from luteal.simulator.thermometry import THERMOMETRY, Thermometry
 
 SHARD_USERS = 5_000
+EVERY_SENSOR = "mixed"
 
 
 def simulate(
@@ -29,13 +33,16 @@ def simulate(
     *,
     seed: int = 0,
     prior: Prior = "tracker",
+    sensor: str | None = None,
     out: str | PathLike[str] | None = None,
     force: bool = False,
 ) -> Cohort:
     """Simulate people's logs, with what really happened to them in `Cohort.truth`.
 
     `tracker` resembles the users of a period tracker; `wide` is far more varied, for training
-    models that must suit anyone. With `out`, shards are written as they are made.
+    models that must suit anyone; `shifted` is a population that no shipped model has seen.
+    With a `sensor` (core, basal, skin, deviation, or mixed for some of each), they also take their
+    temperature. With `out`, shards are written as they are made.
     """
     if users < 1:
         raise LutealError(f"users must be at least 1, not {users}")
@@ -43,17 +50,35 @@ def simulate(
         raise LutealError(f"seed must be 0 or more, not {seed}")
     if prior not in MIXTURES:
         raise LutealError(f"prior must be {' or '.join(MIXTURES)}, not {prior!r}")
-    details = {"simulation": {"prior": prior, "seed": seed}}
-    return Cohort.collect(_shards(users, seed, prior), "simulated", details, out=out, force=force)
+    if sensor not in (None, EVERY_SENSOR, *SENSORS):
+        raise LutealError(f"sensor must be {', '.join(SENSORS)} or {EVERY_SENSOR}, not {sensor!r}")
+    details = {
+        "simulation": {"prior": prior, "seed": seed} | ({"sensor": sensor} if sensor else {})
+    }
+    thermometers = [
+        settings for kind, settings in THERMOMETRY[prior].items() if sensor in (kind, EVERY_SENSOR)
+    ]
+    shards = simulate_shards(users, seed, prior, thermometers)
+    return Cohort.collect(shards, "simulated", details, out=out, force=force)
 
 
-def _shards(users: int, seed: int, prior: Prior) -> Iterator[Shard]:
+def simulate_shards(
+    users: int, seed: int, prior: Prior, thermometers: Sequence[Thermometry] = ()
+) -> Iterator[Shard]:
+    """The thermometers, if any, are dealt out evenly."""
+    mixture = [(share, measuring(of) if thermometers else of) for share, of in MIXTURES[prior]]
+    name = f"{prior}-measured" if thermometers else prior
     with progress("Simulating") as report:
         for first in range(0, users, SHARD_USERS):
             stop = min(first + SHARD_USERS, users)
-            ids = [f"{prior}-{seed}-{number:07d}" for number in range(first, stop)]
+            ids = [f"{name}-{seed}-{number:07d}" for number in range(first, stop)]
             rng = np.random.default_rng([seed, list(MIXTURES).index(prior), first])
-            yield simulate_shard(rng, ids, MIXTURES[prior])
+            shard = simulate_shard(rng, ids, mixture)
+            if not thermometers:
+                yield shard
+            dealt = np.arange(len(shard)) * len(thermometers) // len(shard)
+            for index, settings in enumerate(thermometers):
+                yield from with_temperatures(rng, shard.keep_people(dealt == index), settings)
             report(stop / users, f"{stop:,} people")
 
 
