@@ -72,7 +72,8 @@ class Cycles:
 
 
 def find_cycles(shard: Shard) -> Cycles:
-    person, day = shard.person[shard.bleeding], shard.day[shard.bleeding]
+    bleeds = np.flatnonzero(shard.bleeding)
+    person, day = shard.person[bleeds], shard.day[bleeds]
     since_bleed = np.diff(ragged.person_day(person, day), prepend=-(1 << 40))
     opens = since_bleed > SAME_PERIOD_DAYS
     breaks = since_bleed > 1
@@ -84,8 +85,8 @@ def find_cycles(shard: Shard) -> Cycles:
     end = np.where(closed, np.roll(start, -1) - 1, shard.last_day[person])
     known = closed & ~shard.in_span([UNOBSERVED], person, start, end)
     # A table of cycles implies one last period, of which it gives the first day and no more.
-    flow_unknown = shard.matches(UNSPECIFIED_FLOW.__eq__)[shard.bleeding][opens]
-    implied = flow_unknown & (end == start)
+    flow_unknown = np.array([item == UNSPECIFIED_FLOW for item in shard.items], dtype=bool)
+    implied = flow_unknown[shard.item[bleeds[opens]]] & (end == start)
     has_period_length = shard.users["period_length_known"].to_numpy()[person] & ~implied
     return Cycles(
         person=person,

@@ -7,6 +7,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from luteal.cohort import ragged
 from luteal.cohort.readings import DAY_SECONDS, NO_READINGS, Readings, Series
@@ -62,7 +64,7 @@ class Shard:
         """Make a shard from events in any order, dropping repeats."""
         ordered = tuple(sorted(set(items), key=lambda entry: (str(entry), entry)))
         place = {entry: index for index, entry in enumerate(ordered)}
-        item = np.array([place[entry] for entry in items], dtype=np.int32)[item]
+        item = np.array([place[entry] for entry in items], dtype=np.int32).take(item)
         if len(day):
             first = int(day.min())
             shape = (len(users), int(day.max()) - first + 1, len(ordered))
@@ -99,7 +101,7 @@ class Shard:
         width = len(values.categories)
         item, pairs = pd.factorize(categories.codes.astype(np.int64) * width + values.codes)
         items = map(Item, categories.categories[pairs // width], values.categories[pairs % width])
-        person = pd.Index(users["user_id"]).get_indexer(ids.categories)[ids.codes]
+        person = rows_in(users, ids.categories)[ids.codes]
         day = to_days(events["date"])
         return cls.build(
             users, list(items), person, day, item, spans=spans, tables=tables, readings=readings
@@ -143,7 +145,7 @@ class Shard:
 
     def matches(self, test: Callable[[Item], bool]) -> Array:
         """Which events are of an item that passes `test`."""
-        return np.array([test(item) for item in self.items], dtype=bool)[self.item]
+        return np.array([test(item) for item in self.items], dtype=bool).take(self.item)
 
     def ids(self, person: Array) -> pd.api.extensions.ExtensionArray:
         """The `user_id` column of a table whose rows belong to these people."""
@@ -170,9 +172,9 @@ class Shard:
 
     def spans_of(self, kinds: Collection[str]) -> tuple[Array, Array, Array]:
         """The person, first day and last day of each span of these kinds."""
-        spans = self.spans[self.spans["kind"].isin(kinds)]
-        person = pd.Index(self.users["user_id"]).get_indexer(spans["user_id"])
-        return person, to_days(spans["start"]), to_days(spans["end"])
+        person, start, end, kind = self._span_arrays
+        wanted = np.isin(kind, list(kinds))
+        return person[wanted], start[wanted], end[wanted]
 
     def in_span(self, kinds: Collection[str], person: Array, first: Array, last: Array) -> Array:
         """Whether each stretch of days, `first` to `last`, touches a span of these kinds."""
@@ -197,17 +199,17 @@ class Shard:
         if keep.all():
             return self
         users = self.users[keep].reset_index(drop=True)
-        events = self.keep_events(keep[self.person])
+        events = self.keep_events(keep.take(self.person))
         readings = self.readings.keep(keep[self.readings.person])
         row = np.cumsum(keep, dtype=np.int32) - 1
 
         def theirs(table: pd.DataFrame) -> pd.DataFrame:
-            return table[table["user_id"].isin(users["user_id"])].reset_index(drop=True)
+            return table[rows_in(users, table["user_id"]) >= 0].reset_index(drop=True)
 
         return replace(
             events,
             users=users,
-            person=row[events.person],
+            person=row.take(events.person),
             readings=replace(readings, person=row[readings.person]),
             spans=theirs(self.spans),
             tables={name: theirs(table) for name, table in self.tables.items()},
@@ -224,7 +226,19 @@ class Shard:
             readings=self.readings.keep(self.readings.day <= today[self.readings.person]),
         )
 
+    @cached_property
+    def _span_arrays(self) -> tuple[Array, Array, Array, Array]:
+        spans = self.spans
+        person = rows_in(self.users, spans["user_id"])
+        return person, to_days(spans["start"]), to_days(spans["end"]), spans["kind"].to_numpy()
+
     def _day_of(self, event: Array) -> Array:
         days = np.full(len(self), OPEN_END, dtype=np.int32)
         days[self.has_events] = self.day[event[self.has_events]]
         return days
+
+
+def rows_in(users: pd.DataFrame, ids: pd.Series | pd.Index) -> Array:
+    """Each id's row in `users`, or -1. Pandas would make a Python string of each."""
+    wanted, known = (pa.array(column, pa.large_string()) for column in (ids, users["user_id"]))
+    return np.asarray(pc.index_in(wanted, known).fill_null(-1))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from luteal.cohort import Cohort, Shard
+from luteal.cohort.schema import Array
 from luteal.cycle import find_cycles
 from luteal.events.codec import encode
 from luteal.events.tokens import PROMPT_LENGTH, Timelines
@@ -15,10 +16,16 @@ from luteal.stats.split import split_of
 def people_in(cohort: Cohort, part: str, fold: int, min_cycles: int = 0) -> Iterator[Shard]:
     """The shards of one part of the split, less the people with too few complete cycles."""
     for shard in cohort.shards():
-        shard = shard.keep_people(split_of(shard.users["user_id"].tolist(), fold) == part)
-        cycles = find_cycles(shard)
-        complete = np.bincount(cycles.person[cycles.complete], minlength=len(shard))
-        yield shard.keep_people(shard.has_events & (complete >= min_cycles))
+        in_part = split_of(shard.users["user_id"].tolist(), fold) == part
+        yield shard.keep_people(in_part & has_enough(shard, min_cycles))
+
+
+def has_enough(shard: Shard, min_cycles: int) -> Array:
+    """Who has logged anything, and at least this many complete cycles."""
+    if not min_cycles:
+        return shard.has_events
+    cycles = find_cycles(shard)
+    return np.bincount(cycles.person[cycles.complete], minlength=len(shard)) >= min_cycles
 
 
 def tokenise(shards: Iterable[Shard], vocabulary: Vocabulary) -> Iterator[Timelines]:
