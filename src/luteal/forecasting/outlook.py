@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from luteal.cohort import Shard, ragged
-from luteal.cohort.schema import HIDDEN, OPEN_END, PREGNANCY, UNOBSERVED, Array, Item
-from luteal.cycle import SAME_PERIOD_DAYS, Cycles, find_cycles
+from luteal.cohort.schema import HIDDEN, OPEN_END, PREGNANCY, UNOBSERVED, Array
+from luteal.cycle import SAME_PERIOD_DAYS, find_cycles
 from luteal.errors import LutealError
 from luteal.events.codec import encode
 from luteal.events.cycle_head import CycleLength
@@ -16,16 +16,11 @@ from luteal.events.machine import NEVER, SPREAD, TYPICAL
 from luteal.events.model import EventModel
 from luteal.events.readout import read_out
 from luteal.forecasting.renewal import HORIZON, NextPeriod, next_period
+from luteal.io.pregnancy import with_pregnancies
 
 STALE_DAYS, STALE_CYCLES = 90, 3
 """A log is stale once it has been silent for longer than both."""
 PEOPLE_AT_ONCE = 1_000
-LONGEST_PREGNANCY = 294
-SIGNS_OF_PREGNANCY = frozenset(
-    Item(category, value)
-    for category in ("pregnancy", "pregnant", "pregnancy_test", "pregnancy test")
-    for value in ("1", "pos", "positive", "pregnant", "true", "yes")
-)
 
 
 @dataclass(frozen=True)
@@ -51,6 +46,7 @@ def outlooks(model: EventModel, shard: Shard, today: Array) -> Iterator[Outlook]
 
 
 def _outlook(model: EventModel, shard: Shard, today: Array) -> Outlook:
+    shard = with_pregnancies(shard)  # an older cohort holds only the positive test
     cycles = find_cycles(shard)
     current = ~cycles.closed
     person, start = cycles.person[current], cycles.start[current]
@@ -61,13 +57,10 @@ def _outlook(model: EventModel, shard: Shard, today: Array) -> Outlook:
     stale = (silence > np.maximum(STALE_DAYS, STALE_CYCLES * typical)) | (cycle_day >= HORIZON)
     # No period since a pregnancy ended: her old cycles do not say when the first will come.
     stale |= shard.in_span([PREGNANCY], person, start, today[person])
-    conceived = _has_logged_pregnancy(shard, cycles)[person]
-    stale |= conceived
     status = np.full(len(shard), "no_periods", dtype=object)
     status[person] = np.where(cycle_day > typical + 2 * spread + 1, "overdue", "ok")
     status[person[shard.on_hormones(today)[person]]] = "hormonal"
     status[person[stale]] = "stale"
-    status[person[conceived & (cycle_day <= LONGEST_PREGNANCY)]] = "pregnant"
     dated = today != OPEN_END
     status[dated & shard.in_span([PREGNANCY], np.arange(len(shard)), today, today)] = "pregnant"
 
@@ -85,14 +78,6 @@ def _outlook(model: EventModel, shard: Shard, today: Array) -> Outlook:
     pause_odds = (length.log_weight[:, -1] - length.log_weight[:, :-1].logsumexp(1)).exp().numpy()
     estimate = next_period(chances, cycle_day, earliest, missed, pause_odds)
     return Outlook(shard, today, status, person, cycle_day, chances, estimate)
-
-
-def _has_logged_pregnancy(shard: Shard, cycles: Cycles) -> Array:
-    """Who has logged one, or a positive test, since her last period began."""
-    signs = shard.matches(SIGNS_OF_PREGNANCY.__contains__)
-    cycle = cycles.containing(shard.person[signs], shard.day[signs])
-    cycle = cycle[cycle >= 0]
-    return np.isin(np.arange(len(shard)), cycles.person[cycle[~cycles.closed[cycle]]])
 
 
 def _cycle_lengths(

@@ -12,7 +12,8 @@ from luteal.cohort.schema import SPAN_KINDS, Array, Item, to_dates
 from luteal.errors import LutealError
 from luteal.io import limits
 from luteal.io.people import FACTS, FLAGS, People
-from luteal.io.sorter import EventSorter
+from luteal.io.pregnancy import with_pregnancies
+from luteal.io.sorter import EventSorter, ReadingSorter
 from luteal.io.tally import Tally
 
 SHARD_EVENTS = 2_000_000
@@ -21,13 +22,13 @@ READINGS_PER_EVENT = 2
 
 
 class Builder:
-    def __init__(self, sorter: EventSorter, tally: Tally) -> None:
+    def __init__(self, sorter: EventSorter, readings: ReadingSorter, tally: Tally) -> None:
         self.tally = tally
         self.people = People(tally)
         self.items: dict[Item, int] = {}
         self.series: dict[Series, int] = {}
         self._sorter = sorter
-        self._readings = [np.zeros((4, 0), dtype=np.int64)]
+        self._readings = readings
         self._spans: list[pd.DataFrame] = []
         self._tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
         nobody = np.zeros(0, dtype=np.int32)
@@ -47,7 +48,12 @@ class Builder:
         """`second` is on her local clock, and a night is dated by the morning it ends."""
         if len(second):
             number = self.series.setdefault(series, len(self.series))
-            self._readings.append(np.array([person, np.full(len(person), number), second, celsius]))
+            if len(self.series) > limits.SERIES:
+                raise LutealError(
+                    f"the temperatures name over {limits.SERIES:,} devices; "
+                    "number each person's devices from 1"
+                )
+            self._readings.add(person, np.full(len(person), number), second, celsius)
 
     def add_spans(self, person: Array, start: Array, end: Array, kind: Array | str) -> None:
         spans = {"person": person, "start": to_dates(start), "end": to_dates(end), "kind": kind}
@@ -81,10 +87,7 @@ class Builder:
         )
         order = users.index.to_numpy()
         offsets = ragged.offsets_of(self._sorter.counts(len(everyone))[order])
-        *whole, celsius = np.concatenate(self._readings, axis=1)
-        wearer, series, second = (column.astype(np.int64) for column in whole)
-        measured = ragged.offsets_of(np.bincount(wearer, minlength=len(everyone))[order])
-        wearer = pd.Index(order).get_indexer(wearer)
+        measured = ragged.offsets_of(self._readings.counts(len(everyone))[order])
         room = offsets + measured // READINGS_PER_EVENT
         firsts = np.flatnonzero(ragged.run_starts(room[:-1] // SHARD_EVENTS))
         bounds = np.append(firsts, len(users))
@@ -95,13 +98,13 @@ class Builder:
         tables = {name: pd.concat(parts).drop_duplicates() for name, parts in self._tables.items()}
         items = list(self.items)
         groups = self._sorter.groups(order, np.diff(offsets[bounds]))
-        for first, last, (place, day, item) in zip(firsts, bounds[1:], groups, strict=True):
+        temperatures = self._readings.groups(order, np.diff(measured[bounds]))
+        for first, last, (place, day, item), (wearer, *measurements) in zip(
+            firsts, bounds[1:], groups, temperatures, strict=True
+        ):
             people = users.iloc[first:last]
             item, used = pd.factorize(item)
-            own = (first <= wearer) & (wearer < last)
-            readings = Readings.build(
-                list(self.series), wearer[own] - first, series[own], second[own], celsius[own]
-            )
+            readings = Readings.build(list(self.series), wearer - first, *measurements)
             shard = Shard.build(
                 people,
                 [items[number] for number in used],
@@ -113,7 +116,8 @@ class Builder:
                 readings=readings,
             )
             self.tally.merged["repeated events"] += len(day) - len(shard.day)
-            yield shard
+            self.tally.merged["repeated temperatures"] += len(wearer) - len(readings)
+            yield with_pregnancies(shard)
 
 
 def _rows_of(people: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

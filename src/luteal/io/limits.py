@@ -6,6 +6,8 @@ COLUMNS = 2_000
 HEADER_ROW = 50
 ITEMS = 1_000_000
 """Distinct pairs of category and value."""
+SERIES = 30_000
+"""Distinct pairs of sensor and device."""
 CYCLE_DAYS = 1_000
 PERIOD_DAYS = 100
 UNNAMED_TABLES = 24

@@ -19,7 +19,7 @@ from luteal.io.formats import recognise
 from luteal.io.headers import Headers, header_key
 from luteal.io.intake import Intake
 from luteal.io.owners import Owners, UserFrom
-from luteal.io.sorter import open_sorter
+from luteal.io.sorter import open_reading_sorter, open_sorter
 from luteal.io.sources import Source, flatten, open_source, read_ids
 from luteal.io.table import Table
 from luteal.io.tally import Tally
@@ -70,8 +70,8 @@ def read(
     origin = max(map(_origin, given), key=BY_SENSITIVITY.index)
     details: dict[str, Any] = {}
 
-    with open_sorter() as sorter, progress("Importing") as report:
-        builder = Builder(sorter, tally)
+    with open_sorter() as sorter, open_reading_sorter() as readings, progress("Importing") as report:
+        builder = Builder(sorter, readings, tally)
         _gather(opened, builder, date_order, user_from, report)
 
         def shards() -> Iterator[Shard]:

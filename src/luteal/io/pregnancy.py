@@ -1,0 +1,63 @@
+"""A logged pregnancy or positive test becomes a span, whatever its source."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from luteal.cohort import Shard, ragged
+from luteal.cohort.schema import OPEN_END, PREGNANCY, Array, Item, to_dates
+from luteal.cycle import find_cycles
+
+LONGEST_PREGNANCY = 294
+"""Days from the last period."""
+DAYS_UNTIL_KNOWN = 28
+SIGNS = frozenset(
+    Item(category, value)
+    for category in ("pregnancy", "pregnant", "pregnancy_test", "pregnancy test")
+    for value in ("1", "pos", "positive", "pregnant", "true", "yes")
+)
+ENDINGS = frozenset({Item("bleeding", "miscarriage"), Item("bleeding", "after_pregnancy")})
+
+
+def with_pregnancies(shard: Shard) -> Shard:
+    """Add a span from a cycle's first sign until the next period, a logged ending, or full term.
+
+    A sign inside a pregnancy span adds nothing, so doing this twice changes nothing.
+    """
+    if SIGNS.isdisjoint(shard.items):
+        return shard
+    cycles = find_cycles(shard)
+    signs = shard.matches(SIGNS.__contains__)
+    person, day = shard.person[signs], shard.day[signs]
+    cycle = cycles.containing(person, day)
+    first = ragged.run_starts(person, cycle)
+    person, day, cycle = person[first], day[first], cycle[first]
+
+    term = np.append(cycles.start, -OPEN_END)[cycle] + LONGEST_PREGNANCY
+    term = np.where(term < day, day + LONGEST_PREGNANCY - DAYS_UNTIL_KNOWN, term)
+    endings = shard.matches(ENDINGS.__contains__)
+    end = np.minimum.reduce(
+        [
+            term,
+            _next_day(person, day, cycles.person, cycles.start) - 1,
+            _next_day(person, day, shard.person[endings], shard.day[endings]),
+        ]
+    )
+    spans = pd.DataFrame(
+        {"user_id": shard.ids(person), "start": to_dates(day), "end": to_dates(term)}
+    ).assign(kind=PREGNANCY)
+    # An earlier import let it run to term, and this one may know better.
+    guessed = pd.MultiIndex.from_frame(shard.spans).isin(pd.MultiIndex.from_frame(spans))
+    shard = replace(shard, spans=shard.spans[~guessed])
+    spans = spans.assign(end=to_dates(end))[~shard.in_span([PREGNANCY], person, day, day)]
+    spans = pd.concat([shard.spans, spans]).sort_values("user_id", kind="stable")
+    return replace(shard, spans=spans.reset_index(drop=True))
+
+
+def _next_day(person: Array, day: Array, among_person: Array, among_day: Array) -> Array:
+    """Her first later day among these sorted ones, or `OPEN_END`."""
+    among = ragged.person_day(among_person, among_day)
+    at = np.searchsorted(among, ragged.person_day(person, day), side="right")
+    hers = np.append(among_person, -1)[at] == person
+    return np.where(hers, np.append(among_day, OPEN_END)[at], OPEN_END)
