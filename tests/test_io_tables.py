@@ -137,7 +137,7 @@ def test_day_or_month_first_is_shown_by_the_dates_or_given(saved, monkeypatch):
         (b"PAR1 and no more", "not a whole Parquet"),
         ('{"data": []}', "--columns"),
         ("who,when,what,how\nsecret,2024-01-01,weight,60\n", "--columns"),
-        ("user_id,date,temperature\na,2024-01-01,36.5\n", "no category or value column"),
+        ("user_id,date,steps\na,2024-01-01,365\n", "no category or value column"),
         ("date,value,category,Value\n", "two columns"),
         (CLEAN + "a,2024-03", "row 5: the header has 4 cells"),
         (CLEAN + 'a,2024-03-01,note,"secret\na,2024-03-02,period,heavy\n', "row 5: a quote"),

@@ -8,13 +8,18 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from luteal.cohort.schema import OPEN_END, Array
+from luteal.cohort.readings import DAY_SECONDS
+from luteal.cohort.schema import OPEN_END, PLACEHOLDER_DAY, Array, to_days
+from luteal.io.clock import clock_seconds
+from luteal.io.headers import header_key
 from luteal.io.limits import FIRST_YEAR, LAST_YEAR
-from luteal.io.table import MISSING, Column, Rows, Table
+from luteal.io.table import MISSING, Column, Rows, Table, cast_if_plain
 
 DateOrder = Literal["dmy", "mdy"]
-DATE_COLUMNS = ("date", "start", "end", "cycle_end")
+DATE_COLUMNS = ("date", "start", "end", "cycle_end", "ovulation")
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -33,6 +38,12 @@ _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _PARTS = re.compile(r"(\w+)[-/., ]+(\w+)[-/., ]+(\w+)\.?|(\d{4})(\d\d)(\d\d)", re.ASCII)
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _NO_DATE = OPEN_END + 1
+_FIRST_DAY, _LAST_DAY = to_days([f"{FIRST_YEAR}-01-01", f"{LAST_YEAR}-12-31"]).tolist()
+_SERIAL_ZERO = -25_569
+_SERIALS = range(32_874, 73_051)
+"""1990 to 2099. Smaller numbers may as well count days since 1960 or 1970."""
+_FRACTION = "^([0-9]{5})([.,][0-9]+)$"
+STUDY_DAYS = 9_999
 
 
 class DateReader:
@@ -44,6 +55,60 @@ class DateReader:
 
     def days(self, rows: Rows, name: str, *, required: bool) -> Array:
         """Days since 1970, and `OPEN_END` where a date is missing."""
+        if name == "date" and self.numbered:
+            number = rows.counts(name, -STUDY_DAYS, STUDY_DAYS)
+            days = np.nan_to_num(number + PLACEHOLDER_DAY - 1, nan=OPEN_END)
+        elif (seconds := _plain_seconds(rows, name)) is not None:
+            days = seconds // DAY_SECONDS
+        else:
+            days = self._written_days(rows, name)
+        if required:
+            rows.refuse(days == OPEN_END, name, "is empty; give a date, or remove the row")
+        return days.astype(np.int32)
+
+    def seconds(self, rows: Rows) -> Array:
+        """Each row's time on her own clock, from `date` and any `time` beside it."""
+        if "time" not in rows.cells:
+            return self._moments(rows, "date")
+        clocks = rows.text("time").words
+        if any(map(looks_like_date, clocks[clocks != ""][:1])) and (clocks != "").all():
+            stamps = self._moments(rows, "time")
+            days = self.days(rows, "date", required=True)
+            # A night's readings may be filed under one date. Further off, only the clock is meant.
+            near = np.abs(stamps // DAY_SECONDS - days) <= 1
+            return np.where(near, stamps, days * np.int64(DAY_SECONDS) + stamps % DAY_SECONDS)
+        clocks = clocks.str.replace("^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T]", "", regex=True)
+        midnight = self.days(rows, "date", required=True) * np.int64(DAY_SECONDS)
+        return midnight + clock_seconds(rows, "time", clocks)
+
+    @cached_property
+    def numbered(self) -> bool:
+        """Whether `date` holds the days of a study, which are laid out from a placeholder."""
+        table = self._table
+        if table.has("study_day") and table.columns["study_day"] == table.columns.get("date"):
+            return True
+        keys = list(map(header_key, table.headers))
+        # Beside these, a day is a day of the cycle or of the month.
+        if not table.has("date") or any(re.search("cycle|month|week$|year", key) for key in keys):
+            return False
+        if keys[table.columns["date"]] != "day":
+            return False
+        words = next((rows.text("date").words for rows in table.rows(["date"])), None)
+        return words is not None and bool(words.str.fullmatch("-?[0-9]{0,4}").all())
+
+    def _moments(self, rows: Rows, name: str) -> Array:
+        numbered = name == "date" and self.numbered
+        if not numbered and (seconds := _plain_seconds(rows, name)) is not None:
+            return seconds
+        midnight = self.days(rows, name, required=True) * np.int64(DAY_SECONDS)
+        words = rows.text(name).words
+        timed = words.str.contains(_TIME.replace("(", "(?:"))
+        clocks = words.str.replace("^.*?[ Tt]([0-9]{1,2}:|[0-9]{6})", r"\1", regex=True)
+        fractions = words.str.replace(_FRACTION, r"\2", regex=True)
+        clocks = clocks.where(timed, fractions.where(fractions != words, ""))
+        return midnight + clock_seconds(rows, name, clocks)
+
+    def _written_days(self, rows: Rows, name: str) -> Array:
         column = _without_times(rows.text(name))
         words = column.words.tolist()
         order = self._given_order
@@ -66,15 +131,13 @@ class DateReader:
             )
             problem = f"is not a date from {FIRST_YEAR} to {LAST_YEAR}; write it as YYYY-MM-DD"
             rows.refuse(days == _NO_DATE, name, problem)
-        if required:
-            rows.refuse(days == OPEN_END, name, "is empty; give a date, or remove the row")
-        return days.astype(np.int32)
+        return days
 
     @cached_property
     def _inferred_order(self) -> DateOrder | None:
         """The order that the table's own dates allow, looking as far ahead as it takes."""
         for rows in self._table.rows(DATE_COLUMNS):
-            words = [word for cells in rows.cells.values() for word in _without_times(cells).words]
+            words = [word for name in rows.cells for word in _without_times(rows.text(name)).words]
             dmy, mdy, ymd = (_days(words, order) for order in ("dmy", "mdy", "ymd"))
             day_first, month_first = (
                 (dmy < mdy) & (mdy == _NO_DATE),
@@ -94,13 +157,30 @@ class DateReader:
 
 
 def looks_like_date(cell: str) -> bool:
-    word = re.sub(_TIME, "", cell.strip())
+    word = re.sub(_FRACTION, r"\1", re.sub(_TIME, "", cell.strip()))
     return min(_day(word, "dmy"), _day(word, "mdy")) < OPEN_END
+
+
+def _plain_seconds(rows: Rows, name: str) -> Array | None:
+    """A column that is wholly typed times, or ISO text without a zone, needs no parsing here."""
+    cells = rows.cells.get(name)
+    if cells is None or cells.null_count or not len(cells):
+        return None
+    if pa.types.is_timestamp(cells.type):
+        cells = pc.floor_temporal(pc.local_timestamp(cells), unit="second")
+    elif not (pa.types.is_date(cells.type) or cells.type in (pa.string(), pa.large_string())):
+        return None
+    if (times := cast_if_plain(cells, pa.timestamp("s"))) is None:
+        return None
+    seconds = times.to_numpy().view(np.int64)
+    first, last = seconds.min() // DAY_SECONDS, seconds.max() // DAY_SECONDS
+    return seconds if first >= _FIRST_DAY and last <= _LAST_DAY else None
 
 
 def _without_times(column: Column) -> Column:
     """A timestamp keeps the date as written, whatever its zone."""
-    codes, words = pd.factorize(column.words.str.replace(_TIME, "", regex=True))
+    dates = column.words.str.replace(_TIME, "", regex=True)
+    codes, words = pd.factorize(dates.str.replace(_FRACTION, r"\1", regex=True))
     return Column(pd.Series(words), codes[column.codes])
 
 
@@ -113,6 +193,8 @@ def _day(word: str, order: str | None) -> int:
     text = " ".join(word.casefold().split())
     if text in MISSING:
         return OPEN_END
+    if re.fullmatch("[0-9]{5}", text):
+        return int(text) + _SERIAL_ZERO if int(text) in _SERIALS else _NO_DATE
     match = _PARTS.fullmatch(re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", _WEEKDAY.sub("", text)))
     if match is None:
         return _NO_DATE

@@ -1,17 +1,51 @@
 """Our column names, and the headers that mean them."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
+from luteal.cohort.readings import BASAL, CORE, DEVIATION, SKIN
 from luteal.errors import LutealError
 
 FLOW_COLUMNS = tuple(f"flow_{day}" for day in range(1, 16))
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
+SENSOR_OF_COLUMN = {
+    "temperature": None,
+    "core_temperature": CORE,
+    "basal_temperature": BASAL,
+    "skin_temperature": SKIN,
+    "temperature_deviation": DEVIATION,
+}
+_TEMPERATURES = {
+    "temperature": "temperature body_temperature",
+    "core_temperature": "core_temperature core_body_temperature cbt",
+    "basal_temperature": "basal_temperature basal_body_temperature bbt bbt_temperature "
+    "morning_temperature waking_temperature oral_temperature",
+    "skin_temperature": "skin_temperature wrist_temperature nightly_temperature "
+    "sleeping_wrist_temperature",
+    "temperature_deviation": "temperature_deviation temperature_delta "
+    "temperature_diff_from_baseline skin_temperature_deviation",
+}
+_UNITS = [
+    word + unit
+    for word in ("", "deg", "degrees", "in")
+    for unit in ("c", "f", "celsius", "fahrenheit")
+]
+_TEMPERATURE_KEYS = {
+    name.replace("_", "").replace("temperature", spelling) + unit: ours
+    for ours, names in _TEMPERATURES.items()
+    for name in names.split()
+    for spelling in ("temperature", "temp")
+    for unit in ("", *_UNITS)
+} | dict.fromkeys(("celsius", "fahrenheit", "degc", "degf"), "temperature")
+
 _OTHER_NAMES = {
     "user_id": "user participant_id participant subject_id subject person_id person patient_id "
     "patient client_id new_id id",
-    "date": "day timestamp datetime time dates",
+    "date": "day dates",
+    "time": "timestamp datetime time_of_day time_taken measured_at recorded_at",
+    "study_day": "day_in_study sleep_end_day_in_study day_of_study day_number day_no",
     "category": "",
     "value": "",
     "age": "age_years",
@@ -30,7 +64,14 @@ _OTHER_NAMES = {
     "period_length": "period_length_days period_days period_duration length_of_menses",
     "cycle_number": "cycle_no",
     "conception": "conception_cycle",
-    "excluded": "",
+    "excluded": "exclude",
+    "ovulation": "ovulation_date ovulation_day ovulation_dates",
+    "lh_test": "lh lh_result lh_test_result opk opk_result ovulation_test result test_result",
+    "disturbed": "",
+    **dict.fromkeys(SENSOR_OF_COLUMN, ""),
+    "sensor": "sensor_type",
+    "device": "device_id thermometer",
+    "unit": "units temperature_unit",
     **{
         name: " ".join(f"menses_score_day_{n}" for n in (day + 1, *_NUMBERS[day : day + 1]))
         for day, name in enumerate(FLOW_COLUMNS)
@@ -40,7 +81,25 @@ _OTHER_NAMES = {
 
 def header_key(header: str) -> str:
     """A header without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", header.casefold())
+    return re.sub(r"[\W_]", "", _folded(header))
+
+
+def temperature_column(name: str) -> str | None:
+    """Which of our temperature columns a header or a category means."""
+    return _TEMPERATURE_KEYS.get(header_key(name))
+
+
+def unit_in(name: str) -> str:
+    """`c` or `f`, as in `Temp (°F)` or `bbt_celsius`; empty if it names no unit."""
+    found = re.search(
+        r"(c)elsius|(f)ahrenheit|(?:(?<![a-z])|deg|degrees|temp|ature|ation|bbt)([cf])(?![a-z])",
+        _folded(name),
+    )
+    return "".join(found.groups("")) if found else ""
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name.replace("º", "°")).casefold()
 
 
 class Headers:
@@ -57,6 +116,8 @@ class Headers:
         for ours, others in _OTHER_NAMES.items():
             for name in (ours, *others.split()):
                 self._meanings.setdefault(header_key(name), ours)
+        for key, ours in _TEMPERATURE_KEYS.items():
+            self._meanings.setdefault(key, ours)
 
     def match(self, headers: Sequence[str]) -> dict[str, int]:
         """The position of each of our columns. Of two headers for one, the plainer wins."""
@@ -65,4 +126,9 @@ class Headers:
         for key, ours in self._meanings.items():
             if key in positions:
                 found.setdefault(ours, positions[key])
+        if "date" not in found:
+            if "study_day" in found:
+                found["date"] = found["study_day"]
+            elif "time" in found:
+                found["date"] = found.pop("time")
         return found

@@ -1,8 +1,8 @@
-"""A source table, whatever holds it, as batches of trimmed text."""
+"""A source table, whatever holds it, as batches of cells that are read as trimmed text."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from luteal.io.headers import Headers, header_key
 BATCH_ROWS = 1 << 20
 MISSING = frozenset({"", "-", ".", "#n/a", "n/a", "na", "nan", "nat", "null"})
 """No number or date. In ids, categories and values these are ordinary text."""
-YES, NO = frozenset({"1", "true", "y", "yes"}), frozenset({"0", "false", "n", "no"})
+YES, NO = frozenset({"1", "true", "x", "y", "yes"}), frozenset({"0", "false", "n", "no"})
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Table(ABC):
         first = 0
         for batch in self._batches([self.columns[column] for column in present]):
             if size := len(batch[0]):
-                cells = dict(zip(present, map(self._column, batch), strict=True))
+                cells = dict(zip(present, batch, strict=True))
                 yield Rows(self, cells, np.arange(first, first + size))
                 first += size
 
@@ -89,15 +89,46 @@ class Table(ABC):
 
     @abstractmethod
     def _batches(self, positions: list[int]) -> Iterator[list[pa.Array]]:
-        """These columns as text, some rows at a time."""
+        """These columns, some rows at a time."""
 
     def _clean(self, words: pd.Series) -> pd.Series:
         return words.str.strip()
 
-    def _column(self, cells: pa.Array) -> Column:
-        encoded = pc.dictionary_encode(cells.fill_null(""))
-        words = self._clean(pd.Series(encoded.dictionary, dtype="str"))
-        return Column(words, encoded.indices.to_numpy())
+    def as_text(self, cells: pa.Array, column: str) -> Column:
+        try:
+            coded = pa.types.is_dictionary(cells.type)
+            encoded = pc.dictionary_encode(cells.indices if coded else cells, "encode")
+            distinct = cells.dictionary.take(encoded.dictionary) if coded else encoded.dictionary
+            words = pd.Series(_spelled(distinct).fill_null(""), dtype="str")
+        except pa.ArrowException as error:
+            raise self.error(
+                f"column {self.header(column)} is not text, numbers or dates; "
+                "give one plain value in each cell"
+            ) from error
+        return Column(self._clean(words), encoded.indices.to_numpy())
+
+
+def _spelled(cells: pa.Array) -> pa.Array:
+    """Typed cells as a CSV file would hold them."""
+    if pa.types.is_timestamp(cells.type):
+        cells = pc.local_timestamp(cells).cast(pa.timestamp("s"), safe=False)
+    if not pa.types.is_floating(cells.type):
+        return cells.cast(pa.large_string())
+    # One missing cell makes a column of whole numbers floats; they are still whole numbers.
+    whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**53))
+    integers = pc.if_else(whole, cells, None).cast(pa.int64()).cast(pa.string())
+    others = pc.if_else(pc.is_nan(cells), None, cells).cast(pa.string())
+    return pc.coalesce(integers, others)
+
+
+def cast_if_plain(cells: pa.Array, to: pa.DataType) -> pa.Array | None:
+    """The cells as another type, if Arrow can read every one as it stands."""
+    try:
+        # Arrow reads on past a failure, and slowly, so a few cells go first.
+        cells[:100].cast(to)
+        return cells.cast(to)
+    except pa.ArrowException:
+        return None
 
 
 @dataclass(frozen=True)
@@ -105,23 +136,26 @@ class Rows:
     """A batch of a table, which can name the row and column of whatever is wrong in it."""
 
     table: Table
-    cells: dict[str, Column]
+    cells: dict[str, pa.Array]
     index: Array
+    _columns: dict[str, Column] = field(default_factory=dict)
+    _numbers: dict[str, Array | None] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.index)
 
     @cached_property
     def blank(self) -> Array:
-        return np.logical_and.reduce([column.is_in([""]) for column in self.cells.values()])
+        blank = np.ones(len(self), dtype=bool)
+        for name in self.cells:
+            if blank.any():
+                blank &= self.text(name).is_in([""])
+        return blank
 
     def keep(self, keep: Array) -> "Rows":
         if keep.all():
             return self
-        cells = {}
-        for name, column in self.cells.items():
-            codes, used = pd.factorize(column.codes[keep])
-            cells[name] = Column(column.words.iloc[used].reset_index(drop=True), codes)
+        cells = {name: column.filter(keep) for name, column in self.cells.items()}
         return Rows(self.table, cells, self.index[keep])
 
     def refuse(self, wrong: Array, column: str, problem: str) -> None:
@@ -136,7 +170,9 @@ class Rows:
         """A column; all empty if the table lacks it."""
         if name not in self.cells:
             return Column(pd.Series([""], dtype="str"), np.zeros(len(self), dtype=np.int8))
-        column = self.cells[name]
+        if name in self._columns:
+            return self._columns[name]
+        column = self._columns[name] = self.table.as_text(self.cells[name], name)
         self.refuse(
             column.per_row(column.words.str.len() > limits.CELL_CHARACTERS),
             name,
@@ -146,10 +182,26 @@ class Rows:
         self.refuse(damaged, name, "holds bytes that are not text; save the table again")
         return column
 
-    def numbers(self, name: str) -> Array:
-        """Floats, NaN where missing."""
+    def plain_numbers(self, name: str) -> Array | None:
+        """A column of numbers that needs no cleaning, read without the detour through text."""
+        if name not in self._numbers and name in self.cells:
+            cells, self._numbers[name] = self.cells[name], None
+            if pa.types.is_large_string(cells.type):
+                cells = cast_if_plain(pc.if_else(pc.equal(cells, ""), None, cells), pa.float64())
+            if cells is not None and cells.type == pa.float64():
+                numbers = cells.to_numpy(zero_copy_only=False)
+                self._numbers[name] = None if np.isinf(numbers).any() else numbers
+        return self._numbers.get(name)
+
+    def numbers(self, name: str, *, unit: str = "") -> Array:
+        """Floats, NaN where missing. `unit` is a pattern for what may follow one."""
+        if (plain := self.plain_numbers(name)) is not None:
+            return plain
         column = self.text(name).folded()
         words = column.words.mask(column.words.isin(MISSING)).str.replace(",", ".")
+        words = words.str.replace("\u2212", "-")
+        if unit:
+            words = words.str.replace(f"([0-9]){unit}", r"\1", regex=True)
         wrong = words.notna() & ~words.str.fullmatch(
             r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?"
         )

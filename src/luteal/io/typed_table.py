@@ -1,4 +1,4 @@
-"""Parquet files and DataFrames. Their cells become text, to be read as a CSV file's are."""
+"""Parquet files and DataFrames."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from luteal.errors import LutealError
@@ -25,8 +24,8 @@ class ParquetTable(Table):
     def _batches(self, positions: list[int]) -> Iterator[list[pa.Array]]:
         names = [self.headers[position] for position in positions]
         with self._open() as file:
-            for batch in file.iter_batches(BATCH_ROWS, columns=names):
-                yield [_as_text(batch[name], self, name) for name in names]
+            for batch in file.iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(names))):
+                yield [batch[name] for name in names]
 
     @contextmanager
     def _open(self) -> Iterator[pq.ParquetFile]:
@@ -48,9 +47,7 @@ class FrameTable(Table):
     def _batches(self, positions: list[int]) -> Iterator[list[pa.Array]]:
         for first in range(0, len(self._frame), BATCH_ROWS):
             batch = self._frame.iloc[first : first + BATCH_ROWS]
-            yield [
-                _as_text(_to_arrow(batch.iloc[:, at]), self, self.headers[at]) for at in positions
-            ]
+            yield [_to_arrow(batch.iloc[:, at]) for at in positions]
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
@@ -60,22 +57,3 @@ def _to_arrow(column: pd.Series) -> pa.Array:
         column = column.astype("str")
     cells = pa.array(column, from_pandas=True)
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-
-
-def _as_text(cells: pa.Array, table: Table, header: str) -> pa.Array:
-    if pa.types.is_dictionary(cells.type):
-        cells = cells.dictionary_decode()
-    try:
-        if pa.types.is_timestamp(cells.type):
-            cells = pc.local_timestamp(cells).cast(pa.date32())
-        if not pa.types.is_floating(cells.type):
-            return cells.cast(pa.large_string())
-        # One missing cell makes a column of whole numbers floats; they are still whole numbers.
-        whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**53))
-        integers = pc.if_else(whole, cells, None).cast(pa.int64()).cast(pa.string())
-        others = pc.if_else(pc.is_nan(cells), None, cells).cast(pa.string())
-        return pc.coalesce(integers, others)
-    except pa.ArrowException as error:
-        raise table.error(
-            f"column {header!r} is not text, numbers or dates; give one plain value in each cell"
-        ) from error

@@ -1,6 +1,6 @@
 """The kinds of table that Luteal reads: a module each, recognised by content."""
 
-from luteal.io.formats import cycles, demographics, events, marquette, spans
+from luteal.io.formats import cycles, demographics, events, marquette, spans, temperatures
 from luteal.io.intake import Format
 from luteal.io.table import Table
 
@@ -9,6 +9,7 @@ FORMATS = (
     events.FORMAT,
     spans.FORMAT,
     cycles.FORMAT,
+    temperatures.FORMAT,
     cycles.DATE_LIST,
     demographics.FORMAT,
 )

@@ -26,7 +26,7 @@ USUAL_PERIOD_LIMIT = 15
 def read(intake: Intake, to_metric: Mapping[str, float] | None = None) -> None:
     parts = []
     for rows, person in intake.batches():
-        start = _starts(intake, rows)
+        start = _starts(intake, rows, person)
         number = rows.counts("cycle_number", 0, 100_000)
         if "cycle_number" in rows.cells:
             unplaced = np.isnan(start) & np.isnan(number)
@@ -55,7 +55,9 @@ def read(intake: Intake, to_metric: Mapping[str, float] | None = None) -> None:
         intake.cycle_rows.append(cycles)
 
 
-def _starts(intake: Intake, rows: Rows) -> Array:
+def _starts(intake: Intake, rows: Rows, person: Array) -> Array:
+    if intake.dates.numbered:
+        intake.builder.people.clear_flag("dates_known", person)
     for name in ("start", "date"):
         if name in rows.cells:
             return intake.dates.days(rows, name, required=True).astype(float)

@@ -53,6 +53,13 @@ def read_columns(
         people.clear_flag(flag, person[~rows.flags(flag, default=True)])
 
 
+def read_beside_dates(intake: Intake, rows: Rows, person: Array) -> None:
+    if intake.dates.numbered:
+        intake.builder.people.clear_flag("dates_known", person)
+    if any(name in rows.cells for name in COLUMNS):
+        read_columns(intake, rows, person, intake.dates.days(rows, "date", required=True))
+
+
 def read(intake: Intake) -> None:
     for rows, person in intake.batches():
         if not rows.table.has("user_id") and len(rows) > 1:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort.schema import BLEEDING, PERIOD, SPOTTING, Item
-from luteal.io.formats import demographics
+from luteal.io.formats import demographics, temperatures
 from luteal.io.intake import Format, Intake
+from luteal.io.thermometers import BESIDE
 
 REQUIRED = ("date", "category", "value")
 FLOWS = tuple(item.value for item in (SPOTTING, *BLEEDING))
@@ -24,6 +25,7 @@ FLOW_SYNONYMS = {
 
 
 def read(intake: Intake) -> None:
+    readings = temperatures.InRows(intake)
     for rows, person in intake.batches():
         day = intake.dates.days(rows, "date", required=True)
         category, value = rows.text("category").folded(), rows.text("value").folded()
@@ -44,11 +46,11 @@ def read(intake: Intake) -> None:
         intake.leave_out("rows with an empty value", empty[item])
         intake.leave_out("period rows that say no bleeding", no_flow[item])
 
-        keep = (valid & ~empty)[item]
+        keep = (valid & ~empty)[item] & ~readings.read(rows, person)
         intake.builder.add_events(person[keep], day[keep], items, item[keep])
         bleeding = np.array([entry in BLEEDING for entry in items])
         intake.owners.saw_periods(rows.table, day[bleeding[item]])
-        demographics.read_columns(intake, rows, person, day)
+        demographics.read_beside_dates(intake, rows, person)
 
 
 def _not_a_flow(value: str) -> str:
@@ -64,4 +66,6 @@ def _item(category: str, value: str) -> Item:
     return Item(PERIOD, FLOW_SYNONYMS.get(flow, flow))
 
 
-FORMAT = Format("events", lambda table: table.has(*REQUIRED), REQUIRED + demographics.COLUMNS, read)
+FORMAT = Format(
+    "events", lambda table: table.has(*REQUIRED), (*REQUIRED, *BESIDE, *demographics.COLUMNS), read
+)

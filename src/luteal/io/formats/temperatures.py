@@ -1,0 +1,68 @@
+"""`user_id, time, temperature[, sensor][, device]`, and temperatures within other tables."""
+
+from functools import partial
+
+import numpy as np
+
+from luteal.cohort.schema import Array
+from luteal.io.formats import demographics
+from luteal.io.headers import SENSOR_OF_COLUMN, temperature_column
+from luteal.io.intake import Format, Intake
+from luteal.io.table import Rows, Table
+from luteal.io.thermometers import BESIDE, DEGREES, Thermometer
+
+COLUMNS = (*SENSOR_OF_COLUMN, *BESIDE)
+
+
+def in_columns(intake: Intake) -> list[Thermometer]:
+    table = intake.table
+    names = filter(table.has, SENSOR_OF_COLUMN)
+    return [Thermometer(intake, name, name, table.headers[table.columns[name]]) for name in names]
+
+
+class InRows:
+    """The rows of an events table whose category is a temperature and whose value is a number."""
+
+    def __init__(self, intake: Intake) -> None:
+        self._intake = intake
+        self._thermometers: dict[str, Thermometer] = {}
+
+    def read(self, rows: Rows, person: Array) -> Array:
+        """Returns which rows it took."""
+        taken = np.zeros(len(rows), dtype=bool)
+        for category in dict.fromkeys(rows.text("category").folded().words):
+            if meaning := temperature_column(category):
+                pick = partial(_readings_of, category)
+                thermometer = Thermometer(self._intake, meaning, "value", category, pick)
+                self._thermometers.setdefault(category, thermometer).read(rows, person)
+                taken |= pick(rows)
+        return taken
+
+
+def _readings_of(category: str, rows: Rows) -> Array:
+    value = rows.text("value").folded()
+    numeric = value.words.str.fullmatch(r"[+-]?[0-9]*[.,]?[0-9]+" + DEGREES)
+    if temperature_column(category) == "temperature":
+        # `temperature,3` is a rating.
+        numeric &= ~value.words.str.fullmatch("[0-9]|10")
+    return rows.text("category").folded().is_in([category]) & value.per_row(numeric)
+
+
+def has_any(table: Table) -> bool:
+    return any(map(table.has, SENSOR_OF_COLUMN))
+
+
+def read(intake: Intake) -> None:
+    thermometers = in_columns(intake)
+    for rows, person in intake.batches():
+        for thermometer in thermometers:
+            thermometer.read(rows, person)
+        demographics.read_beside_dates(intake, rows, person)
+
+
+FORMAT = Format(
+    "temperatures",
+    lambda table: table.has("date") and has_any(table),
+    ("date", *COLUMNS, *demographics.COLUMNS),
+    read,
+)
