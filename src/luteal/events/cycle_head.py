@@ -65,26 +65,29 @@ class CycleLength(NamedTuple):
 
 
 class CycleHead(nn.Module):
+    prior: Tensor
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.linear = nn.Linear(width, 4 * len(PRIOR_WEIGHTS) + 1)
+        prior = [
+            [math.log(weight) for weight in PRIOR_WEIGHTS],
+            [math.log(USUAL_LENGTH) + shift for shift in PRIOR_SHIFTS] + [math.log(PAUSE_DAYS)],
+            [*PRIOR_SCALES, 0.0],
+            [1.0] * len(PRIOR_SCALES) + [0.0],
+        ]
+        self.register_buffer("prior", torch.tensor(prior), persistent=False)
 
     def forward(self, hidden: Tensor, clock: Tensor) -> CycleLength:
         with torch.autocast(hidden.device.type, enabled=False):
             out = self.linear(hidden.float())
         weight, shift, shrink, stretch, unlogged = out.split(len(PRIOR_WEIGHTS), -1)
         typical, spread = clock[:, TYPICAL, None], clock[:, SPREAD, None]
-        prior = out.new_tensor
-        personal = prior([1.0] * len(PRIOR_SCALES) + [0.0])
-        centre = (
-            prior([*PRIOR_SHIFTS, math.log(PAUSE_DAYS / USUAL_LENGTH)])
-            + math.log(USUAL_LENGTH)
-            + (typical / USUAL_LENGTH).log() * (personal - 0.25 * shrink)
-            + 0.05 * shift
-        )
-        scale = prior([*PRIOR_SCALES, 0.0]) * spread / typical + (1 - personal) * PAUSE_SCALE
+        log_weight, centre, spreads, personal = self.prior.unbind()
+        centre = centre + (typical / USUAL_LENGTH).log() * (personal - 0.25 * shrink) + 0.05 * shift
+        scale = spreads * spread / typical + (1 - personal) * PAUSE_SCALE
         return CycleLength(
-            (weight + prior(PRIOR_WEIGHTS).log()).log_softmax(-1),
+            (weight + log_weight).log_softmax(-1),
             centre,
             scale * (0.5 * stretch).clamp(-4, 3).exp(),
             unlogged + PRIOR_UNLOGGED_LOGIT,

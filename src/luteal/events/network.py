@@ -13,15 +13,14 @@ With every choice off this is GPT-2. The choices:
 - `grammar`: impossible tokens are masked in training as they are in sampling.
 """
 
-import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from luteal.events.attention import Attention, PackedAttention
 from luteal.events.cycle_head import CycleHead
 from luteal.events.habits import Habits
 from luteal.events.machine import CUE_SIZES, CYCLE_DAY, NEVER, STATISTICS, TYPICAL, Inputs, Rules
@@ -29,31 +28,10 @@ from luteal.events.presets import Architecture
 from luteal.events.tokens import CE, FIRST_GAP, FIRST_PROMPT, GAP_DAYS
 from luteal.events.vocabulary import Vocabulary
 
-Attention = Callable[[int, Tensor, Tensor, Tensor], Tensor]
-"""Layer, queries, keys and values, each [tokens, heads, size], to what was attended, flat."""
-
 GAP_RANGES = np.stack([GAP_DAYS, np.append(GAP_DAYS[1:] - 1, NEVER)]).astype(np.float32)
 INITIAL_SCALE = 0.02
 TOKEN_SCALE = 0.3
 AIM_EARLY, AIM_LATE = 20, 35  # days either side of when her period is due
-
-
-@dataclass(frozen=True)
-class PackedAttention:
-    """Causal attention within each window, and none between them. Equal neighbours run as one."""
-
-    sizes: list[int]
-
-    def __call__(self, layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        runs = [(len(list(run)), size) for size, run in itertools.groupby(self.sizes)]
-        parts = (x.split([count * size for count, size in runs]) for x in (queries, keys, values))
-        attended = []
-        for run, *windows in zip(runs, *parts, strict=True):
-            q, k, v = (x.unflatten(0, run).transpose(1, 2) for x in windows)
-            # Expanded rather than grouped, so that the backward pass can share out the heads.
-            out = F.scaled_dot_product_attention(q, k.expand_as(q), v.expand_as(q), is_causal=True)
-            attended.append(out.transpose(1, 2).flatten(0, 1))
-        return torch.cat(attended).flatten(1)
 
 
 class Block(nn.Module):
@@ -75,8 +53,7 @@ class Block(nn.Module):
         qkv = self.qkv(self.attention_norm(x)).view(len(x), -1, self.shape.head_size)
         qk, values = qkv.split([heads + kv_heads, kv_heads], 1)
         if turns is not None:
-            pairs = torch.view_as_complex(qk.float().unflatten(-1, (-1, 2)))
-            qk = torch.view_as_real(pairs * turns).flatten(2).type_as(values)
+            qk = _rotated(qk.float().unflatten(-1, (-1, 2)), turns).flatten(2).type_as(values)
         queries, keys = qk.split([heads, kv_heads], 1)
         return queries, keys, values
 
@@ -85,8 +62,19 @@ class Block(nn.Module):
         return x + self.dropout(self.mlp_out(self.activation(self.mlp_in(self.mlp_norm(x)))))
 
 
+def through_block(
+    block: Block, x: Tensor, turns: Tensor | None, attention: Attention, layer: int
+) -> Tensor:
+    return block(x, attention(layer, *block.project(x, turns)))
+
+
+Through = Callable[[Block, Tensor, Tensor | None, Attention, int], Tensor]
+"""`through_block`, or a compiled form of it."""
+
+
 class Network(nn.Module):
     turns: Tensor | None
+    gap_ranges: Tensor
 
     def __init__(self, shape: Architecture, vocabulary: Vocabulary) -> None:
         super().__init__()
@@ -95,6 +83,7 @@ class Network(nn.Module):
         self.tokens = nn.Embedding(len(vocabulary), width)
         self.positions = None if shape.modern else nn.Embedding(shape.context, width)
         self.register_buffer("turns", _rotations(shape) if shape.modern else None, persistent=False)
+        self.register_buffer("gap_ranges", torch.tensor(GAP_RANGES), persistent=False)
         self.cues = nn.EmbeddingBag(sum(CUE_SIZES), width, mode="sum") if shape.cues else None
         self.statistics = nn.Linear(STATISTICS, width, bias=False) if shape.cues else None
         self.habits = Habits(width, self.rules) if shape.habits else None
@@ -110,9 +99,11 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.tokens.weight.device
 
-    def forward(self, inputs: Inputs, attention: Attention) -> Tensor:
+    def forward(
+        self, inputs: Inputs, attention: Attention, through: Through = through_block
+    ) -> Tensor:
         """The last hidden state of every position."""
-        x, _ = self._run(inputs, attention, self.shape.layers)
+        x, _ = self._run(inputs, attention, self.shape.layers, through)
         return self.norm(x)
 
     def keys_and_values(self, inputs: Inputs, sizes: list[int]) -> list[tuple[Tensor, Tensor]]:
@@ -123,11 +114,14 @@ class Network(nn.Module):
             kept.append((keys, values))
             return packed(layer, queries, keys, values)
 
-        x, turns = self._run(inputs, keeping, self.shape.layers - 1)
+        x, turns = self._run(inputs, keeping, self.shape.layers - 1, through_block)
         return [*kept, self._block(-1).project(x, turns)[1:]]
 
-    def logits(self, hidden: Tensor, inputs: Inputs) -> Tensor:
-        """Scores for the next token, before any mask."""
+    def logits(self, hidden: Tensor, inputs: Inputs, most_closing: int | None = None) -> Tensor:
+        """Scores for the next token, before any mask.
+
+        With `most_closing`, a bound on how many of the tokens are CE, no shape depends on them.
+        """
         logits = (self.head(hidden) if self.head else F.linear(hidden, self.tokens.weight)).float()
         if not (self.habits or self.aim or self.cycle_head):
             return logits
@@ -137,18 +131,21 @@ class Network(nn.Module):
         if self.habits:
             items = items + self.habits(hidden, inputs)
         if self.aim:
-            due = (inputs.clock[:, TYPICAL] - inputs.clock[:, CYCLE_DAY]).round().long()
-            late = torch.as_tensor(GAP_DAYS, device=due.device) - due[:, None]
+            due = (inputs.clock[:, TYPICAL] - inputs.clock[:, CYCLE_DAY]).round()
+            late = (self.gap_ranges[0] - due[:, None]).long()
             gaps = gaps + self.aim(hidden).gather(1, late.clamp(-AIM_EARLY, AIM_LATE) + AIM_EARLY)
-        if self.cycle_head and len(closing := torch.nonzero(inputs.tokens == CE)[:, 0]):
-            clock = inputs.clock[closing]
-            shortest, longest = clock[:, CYCLE_DAY, None] + clock.new_tensor(GAP_RANGES)[:, None]
-            length = self.cycle_head(hidden[closing], clock).as_logged()
-            gaps = gaps.index_add(0, closing, length.log_chance(shortest, longest))
+        closes = inputs.tokens == CE
+        if self.cycle_head and len(rows := rows_where(closes, most_closing)):
+            clock = inputs.clock[rows]
+            shortest, longest = clock[:, CYCLE_DAY, None] + self.gap_ranges[:, None]
+            length = self.cycle_head(hidden.index_select(0, rows), clock).as_logged()
+            gaps = gaps.index_add(
+                0, rows, length.log_chance(shortest, longest) * closes[rows, None]
+            )
         return torch.cat([markers, gaps, words, items], 1)
 
     def _run(
-        self, inputs: Inputs, attention: Attention, layers: int
+        self, inputs: Inputs, attention: Attention, layers: int, through: Through
     ) -> tuple[Tensor, Tensor | None]:
         x = self.tokens(inputs.tokens)
         if self.positions:
@@ -160,8 +157,7 @@ class Network(nn.Module):
         x = self.dropout(x)
         turns = None if self.turns is None else self.turns[inputs.positions]
         for layer in range(layers):
-            block = self._block(layer)
-            x = block(x, attention(layer, *block.project(x, turns)))
+            x = through(self._block(layer), x, turns, attention, layer)
         return x, turns
 
     def _block(self, layer: int) -> Block:
@@ -183,7 +179,23 @@ class Network(nn.Module):
             nn.init.normal_(self.tokens.weight, std=TOKEN_SCALE)
 
 
+def rows_where(mask: Tensor, most: int | None) -> Tensor:
+    """The rows that are true; or exactly `most` rows, among which are all those."""
+    if most is None:
+        return torch.nonzero(mask)[:, 0]
+    if most >= len(mask):
+        return torch.arange(len(mask), device=mask.device)
+    return mask.float().topk(most, sorted=False).indices
+
+
 def _rotations(shape: Architecture) -> Tensor:
     speeds = 1000.0 ** -torch.linspace(0, 1, shape.head_size // 2)
     angles = torch.outer(torch.arange(float(shape.context)), speeds)[:, None]
-    return torch.polar(torch.ones_like(angles), angles)
+    return torch.stack([angles.cos(), angles.sin()], -1)
+
+
+def _rotated(pairs: Tensor, turns: Tensor) -> Tensor:
+    if torch.compiler.is_compiling():  # compilers and ONNX have no complex numbers
+        (x, y), (cos, sin) = pairs.unbind(-1), turns.unbind(-1)
+        return torch.stack([x * cos - y * sin, x * sin + y * cos], -1)
+    return torch.view_as_real(torch.view_as_complex(pairs) * torch.view_as_complex(turns))

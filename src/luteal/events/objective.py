@@ -14,6 +14,7 @@ from luteal.events.machine import EARLIEST, UNSCORED
 from luteal.events.network import Network, PackedAttention
 from luteal.events.tokens import Timelines
 from luteal.events.windows import Batch, all_windows, in_batches, pack, window_sizes
+from luteal.training import distributed
 from luteal.training.device import precision, to_device
 
 LENGTH_WEIGHT = 0.25
@@ -76,21 +77,25 @@ class NextEventTask:
     def backward(self, network: Network, step: int) -> None:
         epoch, index = divmod(step, self.steps_per_epoch)
         windows = self._epoch(epoch)[index]
-        batch = pack(self.training, windows[np.argsort(window_sizes(windows))], network.rules)
+        windows = distributed.share_of(windows[np.argsort(window_sizes(windows))])
+        if not len(windows):
+            return
+        batch = pack(self.training, windows, network.rules)
         with precision(network):
             loss = total_loss(network, batch)
         # A fixed divisor: every token weighs the same, whatever shares its batch.
-        (loss / self.batch_tokens).backward()
+        (loss * distributed.world_size() / self.batch_tokens).backward()
 
     def validation_loss(self, network: Network) -> float:
         total, scored = 0.0, 0
         work = VALIDATION_BATCH_TOKENS * sum(weight.numel() for weight in network.parameters())
         affordable = math.ceil(CPU_VALIDATION_WORK / work) if network.device.type == "cpu" else None
-        for windows in self.validation_batches[:affordable]:
+        for windows in distributed.share_of(self.validation_batches[:affordable]):
             batch = pack(self.validation, windows, network.rules)
             total += total_loss(network, batch).item()
             scored += int((batch.targets.tokens != UNSCORED).sum())
-        return total / scored
+        all_loss, all_scored = distributed.total(total, scored)
+        return all_loss / all_scored
 
     @property
     def order(self) -> int:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from luteal.errors import LutealError
+from luteal.training import distributed
 
 Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
@@ -18,6 +19,7 @@ NARROWEST_REDUCED = 256
 def choose_device(name: str | None = None) -> torch.device:
     """The named device, or else CUDA where there is one."""
     _keep_freed_memory()
+    distributed.take_gpu()
     if name is None:
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     if name not in ("cpu", "cuda") or (name == "cuda" and not torch.cuda.is_available()):
@@ -45,7 +47,8 @@ def precision(network: nn.Module) -> torch.autocast:
     """A block in which the network's matrix products run in the fast type."""
     weight = next(network.parameters())
     reduced = fast_dtype(weight) == torch.bfloat16
-    return torch.autocast(weight.device.type, torch.bfloat16, enabled=reduced)
+    # A cast that is kept for later would be missing from a CUDA graph.
+    return torch.autocast(weight.device.type, torch.bfloat16, reduced, not weight.is_cuda)
 
 
 def to_device(arrays: Arrays, device: torch.device) -> Arrays:
