@@ -1,22 +1,29 @@
 """Outputs appear whole or not at all, and never over something that is not theirs to replace."""
 
+import errno
+import glob
 import json
+import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from luteal.errors import LutealError
 
 Location = str | PathLike[str]
+LOCK, REPLACED = "lock", "old"
+OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_target(path: Path, kind: str, is_ours: Callable[[Path], bool], *, force: bool) -> None:
     """Refuse a path that may not be written. Long jobs call this before they start."""
+    clear_abandoned(path.resolve())
     if not path.exists() or (path.is_dir() and not path.suffix and not any(path.iterdir())):
         return
     if not is_ours(path):
@@ -33,20 +40,69 @@ def staged(path: Path, *, private: bool) -> Iterator[Path]:
     """Yield a scratch path beside `path`; once the block succeeds, it takes that name."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    workshop = Path(tempfile.mkdtemp(prefix=f".{path.name}.", dir=path.parent))
-    draft, replaced = workshop / f"new{path.suffix}", workshop / "old"
-    try:
+    clear_abandoned(path)
+    with _workshop(path) as workshop:
+        draft = workshop / f"new{path.suffix}"
         yield draft
         if private:
             for part in [draft, *draft.rglob("*")]:
                 part.chmod(0o700 if part.is_dir() else 0o600)
         if path.is_dir():
-            path.rename(replaced)
+            path.rename(workshop / REPLACED)
         draft.replace(path)
+
+
+@contextmanager
+def _workshop(path: Path) -> Iterator[Path]:
+    """A hidden folder that only its owner can read, locked for as long as this process lives."""
+    workshop = Path(tempfile.mkdtemp(prefix=_workshop_prefix(path), dir=path.parent))
+    try:
+        with (workshop / "claim").open("wb") as claim:
+            if _lock(claim):
+                (workshop / "claim").rename(workshop / LOCK)  # so that it is never seen unlocked
+            yield workshop
+    except OSError as error:
+        if error.errno not in OUT_OF_ROOM:
+            raise
+        # A failed write names no file, or else the scratch one, and Arrow words it at length.
+        raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
     finally:
-        if replaced.exists() and not path.exists():
-            replaced.rename(path)
-        shutil.rmtree(workshop)
+        try:
+            _dismantle(workshop, path)
+        except KeyboardInterrupt:
+            _dismantle(workshop, path)
+            raise
+
+
+def clear_abandoned(path: Path) -> None:
+    """Remove what runs that were killed outright left beside `path`."""
+    for lock in path.parent.glob(f"{glob.escape(_workshop_prefix(path))}*/{LOCK}"):
+        with suppress(OSError), lock.open("r+b") as file:  # another user's is not ours to clear
+            if not lock.parent.is_symlink() and _lock(file):
+                _dismantle(lock.parent, path)
+
+
+def _dismantle(workshop: Path, path: Path) -> None:
+    if (workshop / REPLACED).exists() and not path.exists():
+        (workshop / REPLACED).rename(path)
+    shutil.rmtree(workshop, ignore_errors=True)
+
+
+def _workshop_prefix(path: Path) -> str:
+    return f".{path.name}.luteal-"
+
+
+def _lock(file: IO[bytes]) -> bool:
+    """Whether this process now holds the file. Where there are no locks, nothing is cleared."""
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
 
 
 @dataclass(frozen=True)

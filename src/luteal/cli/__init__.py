@@ -2,16 +2,19 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
-import signal
 import sys
 
 import typer
 
 from luteal.cli import audits, cohorts, demo, evaluations, exports, forecasts, models, simulations
-from luteal.errors import LutealError
+from luteal.cli.endings import one_line_endings
 from luteal.progress import log
+from luteal.training import distributed
+
+FOR_SEVERAL_PROCESSES = (["train"], ["generate"])
 
 app = typer.Typer(
     help="Generative models, synthetic cohorts and forecasts from period-tracker logs. "
@@ -28,19 +31,25 @@ for module in (demo, simulations, cohorts, models, audits, forecasts, evaluation
 def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
-    # Unwind on `kill` as on Ctrl-C, so that no half-written output stays behind.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # PyTorch's idle threads spin for milliseconds, which is ruinous when a core is shared.
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")
     # Importing PyTorch makes a million objects; sweeping them, then and at exit, takes a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    try:
+    with one_line_endings():
+        if distributed.world_size() == 1:
+            app(prog_name="luteal")
+        else:
+            _as_one_of_several(sys.argv[1:])
+
+
+def _as_one_of_several(words: list[str]) -> None:
+    if any(words[: len(command)] == command for command in FOR_SEVERAL_PROCESSES):
+        distributed.join()  # before anything can fail, or the others would wait for this one
+        if not distributed.is_first():
+            log.disabled, sys.stdout = True, io.StringIO()
         app(prog_name="luteal")
-    except LutealError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        sys.exit(
-            f"error: {where}{error.strerror or error}; check the path, its rights and its disk"
-        )
+    elif distributed.is_first():
+        log.info("This command uses one process; the others have left.")
+        with distributed.alone():
+            app(prog_name="luteal")

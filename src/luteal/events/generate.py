@@ -1,24 +1,24 @@
 """Synthetic cohorts: new people, or the futures of given ones."""
 
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from luteal.cohort import Cohort, Shard
+from luteal.cohort.schema import Array
+from luteal.cycle import find_cycles
 from luteal.errors import LutealError
 from luteal.events.codec import decode, encode
 from luteal.events.demographics import people_from_words
-from luteal.events.sampler import sample
+from luteal.events.production import Order, Production
 from luteal.events.subgroup import subgroup_prompts
 from luteal.events.tokens import CS, PROMPT_LENGTH, Timelines
 from luteal.io import Source, read
-from luteal.progress import Report, log, progress
+from luteal.progress import log
 
 if TYPE_CHECKING:
     from luteal.events.model import EventModel
@@ -46,22 +46,21 @@ def new_people(
     vocabulary = model.vocabulary
     openings, chances = subgroup_prompts(model.network, age, birth_control)
 
-    def shards(run: _Run) -> Iterator[Shard]:
-        for first in range(0, users, PEOPLE_PER_SHARD):
-            count = min(PEOPLE_PER_SHARD, users - first)
-            timelines = run.sample(
-                Timelines.from_tokens(run.rng.choice(openings, count, p=chances))
-            )
-            prompts = timelines.steps["token"][
-                timelines.offsets[:-1, None] + np.arange(PROMPT_LENGTH)
-            ]
-            people, first_day = people_from_words(vocabulary.prompt_words(prompts), run.rng)
-            people["user_id"] = [f"synthetic-{seed}-{first + i:07d}" for i in range(count)]
-            people["period_length_known"] = not vocabulary.first_days_only
-            yield decode(timelines, vocabulary, people, first_day)
+    def decoded(first: int, rng: np.random.Generator, timelines: Timelines) -> Shard:
+        prompts = timelines.steps["token"][timelines.offsets[:-1, None] + np.arange(PROMPT_LENGTH)]
+        people, first_day = people_from_words(vocabulary.prompt_words(prompts), rng)
+        people["user_id"] = [f"synthetic-{seed}-{first + i:07d}" for i in range(len(people))]
+        people["period_length_known"] = not vocabulary.first_days_only
+        return decode(timelines, vocabulary, people, first_day)
 
-    with _running(model, users, seed, age=age, birth_control=birth_control) as run:
-        return Cohort.collect(shards(run), "synthetic", run.details, out=out, force=force)
+    def orders() -> Iterator[Order]:
+        for first in range(0, users, PEOPLE_PER_SHARD):
+            rng = next(run.streams)
+            prompts = rng.choice(openings, min(PEOPLE_PER_SHARD, users - first), p=chances)
+            yield Order(Timelines.from_tokens(prompts), rng, partial(decoded, first, rng))
+
+    run = Production(model, users, seed, {"age": age, "birth_control": birth_control})
+    return run.cohort(orders(), "synthetic", out=out, force=force)
 
 
 def continuations(
@@ -83,23 +82,29 @@ def continuations(
     if prompt_cycles < 0 or rollouts < 1 or (top_k is not None and top_k < 1):
         raise LutealError("prompt cycles must be 0 or more, and rollouts and top-k 1 or more")
     cohort = read(source)
+    vocabulary, people_at_once = model.vocabulary, max(PEOPLE_PER_SHARD // rollouts, 1)
+    options = {"prompt_cycles": prompt_cycles, "top_k": top_k}
+    run = Production(model, len(cohort) * rollouts, seed, options, rollouts, top_k)
 
-    def shards(run: _Run) -> Iterator[Shard]:
+    def decoded(users: pd.DataFrame, prompts: Timelines, start: Array, drawn: Timelines) -> Shard:
+        each = np.arange(len(users)).repeat(rollouts)
+        people = _numbered(users.iloc[each], rollouts)
+        people["period_length_known"] = not vocabulary.first_days_only
+        prompt_days = np.add.reduceat(prompts.steps["days"], prompts.offsets[:-1], dtype=np.int64)
+        return decode(drawn, vocabulary, people, (start - prompt_days)[each], prompts.lengths[each])
+
+    def orders() -> Iterator[Order]:
         continued = 0
         for shard in cohort.shards():
-            person, prompts = first_cycles(encode(shard, model.vocabulary), prompt_cycles)
-            run.count_finished(rollouts * (len(shard) - len(person)))
+            person, prompts = first_cycles(encode(shard, vocabulary), prompt_cycles)
+            run.finished += rollouts * (len(shard) - len(person))
             continued += len(person)
-            first_day = model.vocabulary.restrict(shard).first_day
-            people_at_once = max(PEOPLE_PER_SHARD // rollouts, 1)
+            cycles = find_cycles(shard)
+            start = cycles.start[np.searchsorted(cycles.person, person) + prompt_cycles]
             for first in range(0, len(person), people_at_once):
                 some = np.arange(first, min(first + people_at_once, len(person)))
-                timelines = run.sample(prompts.take(some), rollouts=rollouts, top_k=top_k)
-                some = some.repeat(rollouts)
-                people = _numbered(shard.users.iloc[person[some]], rollouts)
-                people["period_length_known"] = not model.vocabulary.first_days_only
-                start, skip = first_day[person[some]], prompts.lengths[some]
-                yield decode(timelines, model.vocabulary, people, start, skip)
+                theirs, users = prompts.take(some), shard.users.iloc[person[some]]
+                yield Order(theirs, next(run.streams), partial(decoded, users, theirs, start[some]))
         if not continued:
             raise LutealError(
                 f"nobody here has {prompt_cycles} complete cycles to continue from; "
@@ -107,11 +112,9 @@ def continuations(
             )
         if too_short := len(cohort) - continued:
             log.warning("Left out %d people with fewer than %d cycles.", too_short, prompt_cycles)
-        run.details["generation"]["people_left_out"] = too_short
+        run.tally["people_left_out"] = too_short
 
-    total = len(cohort) * rollouts
-    with _running(model, total, seed, prompt_cycles=prompt_cycles, top_k=top_k) as run:
-        return Cohort.collect(shards(run), "real-derived", run.details, out=out, force=force)
+    return run.cohort(orders(), "real-derived", out=out, force=force)
 
 
 def first_cycles(timelines: Timelines, cycles: int) -> tuple[np.ndarray, Timelines]:
@@ -126,42 +129,3 @@ def _numbered(people: pd.DataFrame, rollouts: int) -> pd.DataFrame:
     if rollouts > 1:
         people["user_id"] += "#" + (people.index % rollouts + 1).astype("str")
     return people
-
-
-@dataclass
-class _Run:
-    """Samples for one cohort, and keeps its tally."""
-
-    model: "EventModel"
-    people: int
-    rng: np.random.Generator
-    report: Report
-    details: dict[str, Any]
-    finished: int = field(default=0, init=False)
-
-    def sample(self, prompts: Timelines, rollouts: int = 1, top_k: int | None = None) -> Timelines:
-        began = time.perf_counter()
-        timelines = sample(
-            self.model.network,
-            prompts,
-            self.rng,
-            rollouts=rollouts,
-            top_k=top_k,
-            on_finished=self.count_finished,
-        )
-        tally = self.details["generation"]
-        tally["tokens"] += len(timelines.steps) - rollouts * len(prompts.steps)
-        tally["seconds"] += time.perf_counter() - began
-        return timelines
-
-    def count_finished(self, people: int) -> None:
-        self.finished += people
-        self.report(self.finished / self.people, "")
-
-
-@contextmanager
-def _running(model: "EventModel", people: int, seed: int, **options: Any) -> Iterator[_Run]:
-    tally = {"tokens": 0, "seconds": 0.0, "seed": seed, "model": model.fingerprint}
-    details = {"generation": tally | options}
-    with progress("Generating") as report:
-        yield _Run(model, people, np.random.default_rng(seed), report, details)

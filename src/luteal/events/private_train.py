@@ -18,6 +18,7 @@ from luteal.events.train import checkpoint_beside, finish, new_network, provenan
 from luteal.events.vocabulary import Vocabulary
 from luteal.progress import log
 from luteal.stats.split import TRAIN
+from luteal.training import distributed
 from luteal.training.device import choose_device
 from luteal.training.loop import fit
 from luteal.training.recipe import Budget
@@ -46,6 +47,8 @@ def train_privately(
         cohort.origin != "real-derived",
         "continuations can hold one person many times over; use --epsilon on the real cohort",
     )
+    # Each process would draw a plan and a sample of its own, and spend the budget again.
+    require(distributed.world_size() == 1, "--epsilon trains in one process; leave out torchrun")
     earlier_epsilon, earlier_delta = inherited(parent.training if parent else None, cohort)
     place, out = choose_device(device), reserve(out, force=force)
 

@@ -22,6 +22,7 @@ from luteal.events.store import store
 from luteal.events.vocabulary import Vocabulary
 from luteal.progress import log
 from luteal.stats.split import SMALL_COHORT, TRAIN, VALIDATION
+from luteal.training import distributed
 from luteal.training.checkpoint import Checkpoint
 from luteal.training.device import choose_device
 from luteal.training.loop import fit
@@ -153,8 +154,9 @@ def checkpoint_beside(out: Path | None, run: str, kind: str = "checkpoint") -> C
 def finish(
     model: EventModel, out: Path | None, checkpoints: list[Checkpoint | None], *, force: bool
 ) -> EventModel:
-    if out:
+    if out and distributed.is_first():
         model.save(out, force=force)
-    for checkpoint in filter(None, checkpoints):
-        checkpoint.path.unlink(missing_ok=True)
+        for checkpoint in filter(None, checkpoints):
+            checkpoint.remove()
+    distributed.barrier()
     return model

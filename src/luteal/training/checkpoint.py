@@ -10,7 +10,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from luteal.errors import LutealError
-from luteal.output import staged
+from luteal.output import clear_abandoned, staged
 from luteal.progress import log
 
 Groups = dict[str, dict[str, Tensor]]
@@ -30,6 +30,10 @@ class Checkpoint:
         }
         with staged(self.path, private=True) as draft:
             draft.write_bytes(save(tensors, {"run": self.run, "facts": json.dumps(facts)}))
+
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)
+        clear_abandoned(self.path)
 
     def read(self) -> tuple[Groups, dict[str, Any]] | None:
         if not self.path.exists():

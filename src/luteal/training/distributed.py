@@ -1,6 +1,6 @@
 """Several processes on one job, started by `torchrun`. Without it, all of this is a no-op.
 
-Every process must make the same calls to `barrier`, `add_up` and `copy_from_first`, in order.
+Every process must make the same calls, in the same order, to whatever waits for the others.
 """
 
 import atexit
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from torch import Tensor
+    from torch.distributed import Store
 
 Items = TypeVar("Items")
 LONGEST_WAIT = timedelta(days=7)
@@ -92,19 +93,60 @@ def copy_from_first(tensors: Iterable["Tensor"]) -> None:
                 torch.distributed.broadcast(tensor.detach(), 0)
 
 
-@cache
-def join() -> None:
-    """Meet the other processes and take this one's GPU. Call it before using a GPU."""
-    if not _is_launched():
-        return
+def bytes_from(sender: int, message: bytes) -> bytes:
+    """The message that process `sender` gave."""
+    if world_size() == 1:
+        return message
     import torch
 
-    if gpus := torch.cuda.device_count():
+    [size] = total(len(message) * (rank() == sender))
+    buffer = bytearray(message if rank() == sender else int(size))
+    with _talking():
+        torch.distributed.broadcast(torch.frombuffer(buffer, dtype=torch.uint8), sender)
+    return bytes(buffer)
+
+
+def is_first_to_fail() -> bool:
+    """True in one process alone, so that one failure is told once."""
+    if not join.cache_info().currsize:
+        return True
+    import torch
+
+    atexit.unregister(torch.distributed.destroy_process_group)  # it may wait for the others
+    try:
+        return join().add("failures", 1) == 1
+    except torch.distributed.DistError:  # the first machine is gone
+        return True
+
+
+def take_gpu() -> None:
+    """Make plain "cuda" mean this process's own card."""
+    import torch
+
+    if _is_launched() and (gpus := torch.cuda.device_count()):
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % gpus)
+
+
+@cache
+def join() -> "Store":
+    """Meet the other processes. Whatever waits for them does this by itself."""
+    import torch
+
+    take_gpu()
+    store, *_ = next(torch.distributed.rendezvous("env://"))
+    # The store outlives a restart, and still holds the addresses of the dead.
+    attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
+    store = torch.distributed.PrefixStore(f"luteal/{attempt}", store)
     if not torch.distributed.is_initialized():
-        backends = "cpu:gloo,cuda:nccl" if gpus else "gloo"
-        torch.distributed.init_process_group(backends, timeout=LONGEST_WAIT)
+        torch.distributed.init_process_group(
+            "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo",
+            store=store,
+            rank=rank(),
+            world_size=world_size(),
+            timeout=LONGEST_WAIT,
+        )
         atexit.register(torch.distributed.destroy_process_group)
+    return store
 
 
 def _is_launched() -> bool:
