@@ -1,0 +1,135 @@
+"""Commands that date ovulation and estimate the fertile window."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option, Typer, echo
+
+import luteal
+from luteal.cli.options import (
+    Columns,
+    DateOrder,
+    Device,
+    Force,
+    ModelOption,
+    Seed,
+    Sources,
+    TableOut,
+    emit,
+    parse_columns,
+)
+
+app = Typer(
+    help="Ovulation and the fertile window, from temperatures. Not contraception.",
+    no_args_is_help=True,
+)
+
+Reference = Annotated[
+    Path | None, Option(metavar="FILE", help="Ovulation dates or LH tests; never a model's input.")
+]
+
+
+@app.command()
+def label(
+    sources: Sources,
+    reference: Reference = None,
+    out: TableOut = None,
+    columns: Columns = None,
+    date_order: DateOrder = None,
+    force: Force = False,
+) -> None:
+    """Say of each cycle whether temperature rose, and when she ovulated."""
+    from luteal.api.fertility import calibrated, label_in_parts, reference_table
+
+    cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
+    calibration = calibrated(cohort, reference_table(cohort, reference))
+    emit(label_in_parts(cohort, calibration), out, private=cohort.is_real, force=force)
+
+
+@app.command()
+def predict(
+    sources: Sources,
+    model: ModelOption = None,
+    ahead: Annotated[int, Option(metavar="N", help="Add this many coming days.")] = 0,
+    today: Annotated[
+        str, Option(metavar="DATE|last", help="End on this day, and ignore later entries.")
+    ] = "last",
+    out: TableOut = None,
+    columns: Columns = None,
+    date_order: DateOrder = None,
+    force: Force = False,
+) -> None:
+    """Estimate fertility on each day, from what was known by 09:00. Not contraception."""
+    from luteal.api.fertility import predict_in_parts
+
+    cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
+    tables = predict_in_parts(cohort, model, ahead=ahead, today=today)
+    emit(tables, out, private=cohort.is_real, force=force)
+
+
+@app.command()
+def train(
+    sources: Sources,
+    out: Annotated[Path, Option(metavar="MODEL", help="The model folder to write.")],
+    preset: Annotated[
+        Literal["default", "lstm", "transformer", "conv-lstm", "conv-transformer"] | None,
+        Option(help="Train this from scratch. Without it, the starter is adapted."),
+    ] = None,
+    parent: Annotated[
+        Path | None, Option("--from", metavar="MODEL", help="Adapt this model to the cohort.")
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="Change one of the preset's settings."),
+    ] = None,
+    curve: Annotated[
+        Literal["wilcox-conception", "wilcox-clinical"] | None,
+        Option(help="What fertility is the chance of.  [default: wilcox-conception]"),
+    ] = None,
+    reference: Reference = None,
+    targets: Annotated[
+        Literal["labels", "truth"], Option(help="The labeller's days, or the simulator's.")
+    ] = "labels",
+    minutes: Annotated[float | None, Option(help="A time budget.")] = None,
+    epochs: Annotated[int | None, Option(help="At most this many passes over the data.")] = None,
+    fold: Annotated[int, Option(help="0 to 3; each holds out other people.")] = 0,
+    seed: Seed = 0,
+    device: Device = None,
+    columns: Columns = None,
+    date_order: DateOrder = None,
+    force: Force = False,
+) -> None:
+    """Train a fertility model. Run it again to resume after a kill."""
+    model = luteal.fertility.train(
+        luteal.read(sources, columns=parse_columns(columns), date_order=date_order),
+        preset=preset,
+        parent=parent,
+        reference=reference,
+        targets=targets,
+        minutes=minutes,
+        epochs=epochs,
+        seed=seed,
+        fold=fold,
+        device=device,
+        out=out,
+        force=force,
+        **_settings(changes or []) | ({"curve": curve} if curve else {}),
+    )
+    echo(f"Wrote {model.summary()} to {out}")
+
+
+def _settings(changes: list[str]) -> dict[str, Any]:
+    """Values are JSON where they parse as that, and text otherwise."""
+    import json
+
+    from luteal.errors import require
+
+    settings = {}
+    for change in changes:
+        name, equals, value = (part.strip() for part in change.partition("="))
+        require(name and equals, f"--set takes NAME=VALUE, such as width=64, and not {change!r}")
+        try:
+            settings[name] = json.loads(value)
+        except ValueError:
+            settings[name] = value
+    return settings

@@ -1,0 +1,1 @@
+"""Ovulation and fertility from temperatures: clean, label, featurise, estimate."""

@@ -1,0 +1,48 @@
+"""The days that get an estimate, and those on which none applies."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from luteal.cohort import Shard, ragged
+from luteal.cohort.schema import HORMONAL, OPEN_END, PREGNANCY, Array
+from luteal.cycle import Cycles
+
+OK, ON_HORMONES, PREGNANT, STALE = range(4)
+STATUSES = ("ok", "hormonal", "pregnant", "stale")
+
+
+class Days(NamedTuple):
+    """Parallel arrays: every day of each person, from her first period to her last entry."""
+
+    person: Array
+    day: Array
+    cycle: Array
+    """The index of the logged cycle."""
+    status: Array
+
+
+def find_days(shard: Shard, cycles: Cycles, last: Array | None = None) -> Days:
+    """`last` gives each person another last day, for looking ahead."""
+    last = shard.last_entry if last is None else last
+    end = np.where(cycles.closed, cycles.end, last[cycles.person])
+    cycle, offset = ragged.expand(end - cycles.start + 1)
+    person, start = cycles.person[cycle], cycles.start[cycle]
+    day = start + offset
+    status = np.select(
+        [
+            shard.in_span([PREGNANCY], person, day, day),
+            on_hormones(shard, person, day),
+            # She may ovulate at any time before the first period after either.
+            shard.in_span([PREGNANCY, HORMONAL], person, start, day),
+        ],
+        [PREGNANT, ON_HORMONES, STALE],
+        OK,
+    )
+    return Days(person, day, cycle, status)
+
+
+def on_hormones(shard: Shard, person: Array, day: Array) -> Array:
+    by_method = shard.on_hormones(np.full(len(shard), -OPEN_END))[person]
+    has_spans = shard.in_span([HORMONAL], person, np.full_like(day, -OPEN_END), day)
+    return np.where(has_spans, shard.in_span([HORMONAL], person, day, day), by_method)
