@@ -16,9 +16,10 @@ from luteal.evaluation.next_period.forecaster import (
 )
 from luteal.evaluation.next_period.poisson import SkipModel, generalized_poisson
 from luteal.evaluation.next_period.scores import score, summarise
-from luteal.evaluation.people import gather, snapshots
+from luteal.evaluation.people import snapshots
 from luteal.events.codec import encode
 from luteal.events.readout import read_out
+from luteal.stats.sampling import gather
 
 
 def regular_people(count, cycles=6):

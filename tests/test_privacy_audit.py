@@ -17,6 +17,7 @@ from luteal.events import objective
 from luteal.events.presets import PRESETS
 from luteal.events.tokens import CE, CS, END, START, Timelines
 from luteal.events.train import train
+from luteal.io import sorter
 from luteal.report.frame import render
 from luteal.report.privacy_figures import privacy_figures
 from luteal.stats.split import split_of
@@ -85,7 +86,8 @@ def test_an_overfitted_model_fails_though_the_papers_attack_sees_nothing(overfit
 @pytest.mark.parametrize("kept", [1, 0.95], ids=["whole", "with entries dropped"])
 def test_three_disguised_copies_fail_the_cohort(healthy, kept, monkeypatch):
     model, cohort, synthetic, _ = healthy
-    monkeypatch.setattr(copies, "BLOCK_EVENTS", 1)
+    monkeypatch.setattr(copies, "ROWS_AT_ONCE", 20_000)
+    monkeypatch.setattr(sorter, "RUN_ROWS", 50_000)
     logged = cohort.events.groupby("user_id").size()
     stolen = subset(cohort, logged.index[logged > 120], train=3).events.sample(
         frac=kept, random_state=0

@@ -1,6 +1,6 @@
 """The whole audit: one synthetic cohort, judged for privacy and for fidelity."""
 
-from luteal.auditing.fidelity.comparison import compare, compare_continuations, sample
+from luteal.auditing.fidelity.comparison import compare, compare_continuations
 from luteal.auditing.fidelity.disclosure import SMALLEST_CELL, Json, needs, or_skipped
 from luteal.auditing.fidelity.splits import cohort_table
 from luteal.auditing.fidelity.summaries import PROMPT_CYCLES
@@ -14,6 +14,7 @@ from luteal.progress import log
 from luteal.stats.bootstrap import DRAWS, LEVEL
 from luteal.stats.distances import LOG_BASE
 from luteal.stats.engagement import day_after_cycles
+from luteal.stats.sampling import at_most, full_shards
 from luteal.stats.split import TEST
 
 FEWEST_GENERATED, MOST_GENERATED = 1_000, 20_000
@@ -52,7 +53,7 @@ def assess_fidelity(
         has_prompt = day_after_cycles(shard, find_cycles(shard), PROMPT_CYCLES) != OPEN_END
         tested += shard.users["user_id"].tolist()
         continuable += shard.users["user_id"][has_prompt].tolist()
-    prompted = sample(cohort, MOST_CONTINUED, seed, among=continuable)
+    prompted = cohort.select(at_most(MOST_CONTINUED, continuable, seed))
     return {
         "method": {
             "log_base": LOG_BASE,
@@ -73,6 +74,6 @@ def _continuations(model: EventModel, people: Cohort, seed: int) -> Json:
         len(people) >= SMALLEST_CELL,
         f"fewer than {SMALLEST_CELL} test people have {PROMPT_CYCLES} cycles to continue from",
     )
-    people = Cohort.collect(filter(len, people.shards()), people.origin)
+    people = Cohort.collect(full_shards(people), people.origin)
     generated = model.continue_from(people, prompt_cycles=PROMPT_CYCLES, seed=seed)
     return compare_continuations(people, generated, seed=seed)

@@ -13,7 +13,6 @@ from luteal.errors import require
 from luteal.evaluation.next_period.backtest import TooFewCycles, backtest, is_cross_fitted
 from luteal.evaluation.next_period.forecaster import model_forecaster
 from luteal.evaluation.next_period.scores import MODEL, summarise
-from luteal.evaluation.people import at_most
 from luteal.evaluation.tasks.benchmark import benchmark
 from luteal.evaluation.tasks.plan import FULL, QUICK, QUICK_SMALL
 from luteal.evaluation.tasks.task import Task
@@ -22,6 +21,7 @@ from luteal.events.model import EventModel
 from luteal.io import write_csv
 from luteal.output import FolderFormat
 from luteal.progress import log
+from luteal.stats.sampling import at_most
 from luteal.stats.split import SMALL_COHORT
 
 REPORT = "report.html"

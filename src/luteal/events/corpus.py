@@ -32,5 +32,10 @@ def tokenise(shards: Iterable[Shard], vocabulary: Vocabulary) -> Iterator[Timeli
     """The timelines of those who logged anything that the vocabulary can say."""
     for shard in shards:
         timelines = encode(shard, vocabulary)
-        usable = timelines.lengths > PROMPT_LENGTH + 1
+        usable = says_anything(timelines)
         yield timelines if usable.all() else timelines.take(np.flatnonzero(usable))
+
+
+def says_anything(timelines: Timelines) -> Array:
+    """Which timelines hold more than a prompt and END."""
+    return timelines.lengths > PROMPT_LENGTH + 1

@@ -21,14 +21,27 @@ RUN_ROWS = 4_000_000
 class Sorter:
     """Holds rows of numbers, the first of which is the person."""
 
-    row: np.dtype
-
-    def __init__(self) -> None:
+    def __init__(self, **columns: str) -> None:
+        """Takes the NumPy type of each further column."""
+        self._row = np.dtype([("person", "i4"), *columns.items()])
         self._counts = np.zeros(0, dtype=np.int64)
         self._waiting: list[Array] = []
         self._waiting_rows = 0
         self._run_sizes: list[int] = []
         self._scratch: IO[bytes] | None = None
+
+    def add(self, *columns: Array) -> None:
+        rows = np.empty(len(columns[0]), self._row)
+        for name, column in zip(self._row.names or (), columns, strict=True):
+            rows[name] = column
+        self._waiting.append(rows)
+        self._waiting_rows += len(rows)
+        if self._waiting_rows >= RUN_ROWS:
+            run = self._waiting_run()
+            self._counts = self.counts(max(len(self._counts), run["person"].max() + 1))
+            self._write(sum(self._run_sizes), run)
+            self._run_sizes.append(len(run))
+            self._waiting, self._waiting_rows = [], 0
 
     def counts(self, people: int) -> Array:
         """How many rows each person has."""
@@ -60,56 +73,45 @@ class Sorter:
             rows = np.concatenate([*parts, last_run[slice(*last_bounds[number : number + 2])]])
             rows["person"] = place[rows["person"]]
             by_place = ragged.stable_order(rows["person"])
-            yield [rows[name].take(by_place) for name in self.row.names or ()]
+            yield [rows[name].take(by_place) for name in self._row.names or ()]
+
+    def in_order(self, people: int, rows_at_once: int) -> Iterator[list[Array]]:
+        """Everyone's rows, in groups of whole people and about this many rows."""
+        counts = self.counts(people)
+        firsts = ragged.run_starts(ragged.offsets_of(counts)[:-1] // rows_at_once)
+        return self.groups(np.arange(people), np.add.reduceat(counts, np.flatnonzero(firsts)))
 
     def close(self) -> None:
         if self._scratch:
             self._scratch.close()
 
-    def _add(self, *columns: Array) -> None:
-        rows = np.empty(len(columns[0]), self.row)
-        for name, column in zip(self.row.names or (), columns, strict=True):
-            rows[name] = column
-        self._waiting.append(rows)
-        self._waiting_rows += len(rows)
-        if self._waiting_rows >= RUN_ROWS:
-            run = self._waiting_run()
-            self._counts = self.counts(max(len(self._counts), run["person"].max() + 1))
-            self._write(sum(self._run_sizes), run)
-            self._run_sizes.append(len(run))
-            self._waiting, self._waiting_rows = [], 0
-
     def _waiting_run(self) -> Array:
         if len(self._waiting) != 1:
-            self._waiting = [np.concatenate([np.empty(0, self.row), *self._waiting])]
+            self._waiting = [np.concatenate([np.empty(0, self._row), *self._waiting])]
         return self._waiting[0]
 
     def _write(self, start: int, rows: Array) -> None:
         with _room_to_sort():
             # The file has no name, so nobody else can open it and a killed import leaves nothing.
             self._scratch = self._scratch or tempfile.TemporaryFile(prefix="luteal-")  # noqa: SIM115
-            self._scratch.seek(start * self.row.itemsize)
+            self._scratch.seek(start * self._row.itemsize)
             self._scratch.write(rows.data)
             self._scratch.flush()
 
     def _read(self, start: int, stop: int) -> Array:
         assert self._scratch
-        self._scratch.seek(start * self.row.itemsize)
-        return np.frombuffer(self._scratch.read((stop - start) * self.row.itemsize), self.row)
+        self._scratch.seek(start * self._row.itemsize)
+        return np.frombuffer(self._scratch.read((stop - start) * self._row.itemsize), self._row)
 
 
 class EventSorter(Sorter):
-    row = np.dtype([("person", "i4"), ("day", "i4"), ("item", "i4")])
-
-    def add(self, person: Array, day: Array, item: Array) -> None:
-        self._add(person, day, item)
+    def __init__(self) -> None:
+        super().__init__(day="i4", item="i4")
 
 
 class ReadingSorter(Sorter):
-    row = np.dtype([("person", "i4"), ("series", "i2"), ("second", "i8"), ("celsius", "f8")])
-
-    def add(self, person: Array, series_number: Array, second: Array, celsius: Array) -> None:
-        self._add(person, series_number, second, celsius)
+    def __init__(self) -> None:
+        super().__init__(series="i2", second="i8", celsius="f8")
 
 
 def open_sorter() -> closing[EventSorter]:

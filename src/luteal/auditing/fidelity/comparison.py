@@ -1,6 +1,6 @@
 """Every fidelity figure, for any two cohorts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from luteal.cohort import Cohort
 from luteal.cycle import find_cycles
 from luteal.errors import require
 from luteal.progress import progress
+from luteal.stats.sampling import at_most, full_shards
 
 MOST_PEOPLE = 30_000
 """A side with more is sampled, which bounds time and memory."""
@@ -45,13 +46,14 @@ def compare(real: Cohort, synthetic: Cohort, *, heat_map: bool = False, seed: in
 
     With `heat_map`, the archetypes of `everyone` hold some real people's logged days.
     """
-    real, synthetic = (sample(cohort, MOST_PEOPLE, seed) for cohort in (real, synthetic))
+    real, synthetic = _sample(real, seed), _sample(synthetic, seed)
     topics, results = Topics.of(real), {}
+    members = [_members(cohort, topics) for cohort in (real, synthetic)]
     for name, population in POPULATIONS.items():
         sections = DESCRIPTIONS | LEARNERS
         if heat_map and name == "everyone":
             sections["archetypes"] = partial(engagement.archetypes, heat_map=True)
-        sides = [_members(cohort, population, topics) for cohort in (real, synthetic)]
+        sides = [side[name] for side in members]
         results[name] = _figures(sides, topics, population, sections, paired=False, seed=seed)
     return results
 
@@ -80,21 +82,22 @@ def compare_continuations(real: Cohort, generated: Cohort, *, seed: int = 0) -> 
     return results
 
 
-def sample(cohort: Cohort, most: int, seed: int, among: Iterable[str] | None = None) -> Cohort:
-    """At most `most` people, at random; from `among` if it is given."""
-    if among is None and len(cohort) <= most:
+def _sample(cohort: Cohort, seed: int) -> Cohort:
+    if len(cohort) <= MOST_PEOPLE:
         return cohort
-    ids = sorted(cohort.users["user_id"] if among is None else among)
-    return cohort.select(ids[i] for i in np.random.default_rng(seed).permutation(len(ids))[:most])
+    return cohort.select(at_most(MOST_PEOPLE, cohort.users["user_id"], seed))
 
 
-def _members(cohort: Cohort, population: Population, topics: Topics) -> Summaries:
-    parts = []
-    for shard in map(without_free_text, cohort.shards()):
+def _members(cohort: Cohort, topics: Topics) -> dict[str, Summaries]:
+    """Of each population."""
+    parts: dict[str, list[Summaries]] = {name: [] for name in POPULATIONS}
+    for shard in map(without_free_text, full_shards(cohort)):
         found = find_cycles(shard)
-        members, counted = population.choose(shard, found)
-        parts.append(summarise(shard, found, counted, topics).take(np.flatnonzero(members)))
-    return Summaries.stack(parts)
+        for name, population in POPULATIONS.items():
+            members, counted = population.choose(shard, found)
+            rows = summarise(shard, found, counted, topics)
+            parts[name].append(rows.take(np.flatnonzero(members)))
+    return {name: Summaries.stack(rows) for name, rows in parts.items()}
 
 
 def _figures(

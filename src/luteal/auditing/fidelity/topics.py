@@ -10,6 +10,8 @@ import pandas as pd
 from luteal.auditing.fidelity.disclosure import SMALLEST_CELL
 from luteal.cohort import Cohort, Shard
 from luteal.cohort.schema import BLEEDING, Array, Item, is_free_text
+from luteal.events.vocabulary import who_logged
+from luteal.stats.sampling import full_shards
 
 MOST_CATEGORIES = 40
 MOST_SYMPTOMS = 24
@@ -27,12 +29,16 @@ class Topics:
     def of(cls, real: Cohort) -> "Topics":
         categories: Counter[str] = Counter()
         items: Counter[Item] = Counter()
-        for shard in map(without_free_text, real.shards()):
-            used = pd.DataFrame({"person": shard.person, "item": shard.item}).drop_duplicates()
-            logged = [shard.items[index] for index in used["item"]]
-            items.update(item for item in logged if item not in BLEEDING)
-            users = set(zip(used["person"], (item.category for item in logged), strict=True))
-            categories.update(category for _, category in users)
+        for shard in map(without_free_text, full_shards(real)):
+            person, item = who_logged(shard)
+            people = np.bincount(item, minlength=len(shard.items)).tolist()
+            items.update(dict(zip(shard.items, people, strict=True)))
+            category, names = pd.factorize(pd.Index([it.category for it in shard.items]))
+            used = pd.DataFrame({"person": person, "category": category[item]}).drop_duplicates()
+            people = np.bincount(used["category"], minlength=len(names)).tolist()
+            categories.update(dict(zip(names, people, strict=True)))
+        for flow in BLEEDING:
+            del items[flow]
         return cls(_commonest(categories, MOST_CATEGORIES), _commonest(items, MOST_SYMPTOMS))
 
     def category_of(self, shard: Shard) -> Array:

@@ -5,6 +5,7 @@ stretches all the time, so only rare ones count, and only those that one date sh
 """
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -15,24 +16,26 @@ from luteal.cohort import Cohort, Shard, ragged
 from luteal.cohort.identity import scramble
 from luteal.cohort.schema import Array
 from luteal.events.vocabulary import MIN_PEOPLE, Vocabulary
+from luteal.io.sorter import Sorter
 from luteal.stats.split import TEST, TRAIN, split_of
 
 STRETCH_ENTRIES = 8
 COPY_STRETCHES = 24
 """This many in common make a copy, or half as many in an identical history. One coincidence, such
 as the same odd cycle length, lies in at most `STRETCH_ENTRIES` of them."""
-BLOCK_EVENTS = 5_000_000
-"""Real people are indexed this many events at a time, which bounds the memory."""
+BUCKETS, ROWS_AT_ONCE = 1 << 16, 2_000_000
+"""Stretches are sorted on disk into buckets by their hash, and matched some buckets at a time."""
+MOST_SLOTS = 1 << 27
+"""In the table by which most real stretches are seen at once to have no synthetic match."""
+HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 def find_copies(
     cohort: Cohort, synthetic: Cohort, vocabulary: Vocabulary, fold: int
 ) -> dict[str, Any]:
-    people = pd.concat(
-        _matches(block, synthetic, vocabulary) for block in _blocks(cohort, vocabulary)
-    )
+    people = _matches(cohort, synthetic, vocabulary)
     people["copied"] = people["stretches"] * (1 + people["identical"]) >= COPY_STRETCHES
-    split = split_of(people.index, fold)
+    split = split_of(people["user_id"].tolist(), fold)
     groups = {"members": people[split == TRAIN], "non_members": people[split == TEST]}
     identical = [group["identical"].to_numpy() for group in groups.values()]
     return {
@@ -54,52 +57,78 @@ def find_copies(
     }
 
 
-def _matches(real: list[Shard], synthetic: Cohort, vocabulary: Vocabulary) -> pd.DataFrame:
+def _matches(cohort: Cohort, synthetic: Cohort, vocabulary: Vocabulary) -> pd.DataFrame:
     """For each real person: has she a twin, and how much has any one record in common with her?"""
-    offsets = ragged.offsets_of(np.array([len(shard) for shard in real]))
-    ours = pd.concat(_stretches(shard, first) for shard, first in zip(real, offsets, strict=False))
-    rare = ours[ours.groupby("stretch")["person"].transform("size") < MIN_PEOPLE]
-    histories = pd.Index(np.concatenate([_histories(shard) for shard in real]))
-    identical, most = np.zeros(len(histories), bool), np.zeros(len(histories), np.int64)
-    for shard in map(vocabulary.restrict, synthetic.shards()):
-        identical |= histories.isin(_histories(shard))
-        shared = rare.merge(_stretches(shard, 0), on="stretch", suffixes=("", "_theirs"))
-        shared["shift"] = shared["day"] - shared["day_theirs"]
-        aligned = shared.value_counts(["person", "person_theirs", "shift"], sort=False)
-        np.maximum.at(most, aligned.index.get_level_values("person"), aligned.to_numpy())
-    ids = pd.concat(shard.users["user_id"] for shard in real)
-    return pd.DataFrame({"identical": identical, "stretches": most}, index=pd.Index(ids))
+    slots = np.uint64(min(16 * synthetic.event_count + 1, MOST_SLOTS))
+    taken = np.zeros(slots, bool)
+    made, people = [], []
+    with closing(Sorter(stretch="u8", owner="i4", day="i4")) as stretches:
+        for first, shard in _numbered(synthetic, vocabulary):
+            stretch, person, day = _stretches(shard)
+            taken[stretch % slots] = True
+            _add_distinct(stretches, stretch, ~(first + person), day)
+            made.append(_histories(shard))
+        twins = pd.Index(np.concatenate(made)).unique()
+        for first, shard in _numbered(cohort, vocabulary):
+            stretch, person, day = _stretches(shard)
+            maybe = np.flatnonzero(taken[stretch % slots])
+            _add_distinct(stretches, stretch[maybe], first + person[maybe], day[maybe])
+            identical = twins.get_indexer(_histories(shard)) >= 0
+            people.append(shard.users[["user_id"]].assign(identical=identical))
+        table = pd.concat(people, ignore_index=True)
+        return table.assign(stretches=_most_aligned(stretches, len(table)))
 
 
-def _blocks(cohort: Cohort, vocabulary: Vocabulary) -> Iterator[list[Shard]]:
-    block: list[Shard] = []
+def _most_aligned(stretches: Sorter, people: int) -> Array:
+    """The most rare stretches that each real person shares with one record under one shift."""
+    most = np.zeros(people, np.int64)
+    with closing(Sorter(record="i4", shift="i4")) as pairs:
+        for _, stretch, owner, day in stretches.in_order(BUCKETS, ROWS_AT_ONCE):
+            rows = pd.DataFrame({"stretch": stretch, "owner": owner, "day": day})
+            real = rows[owner >= 0]
+            rare = real[real.groupby("stretch")["owner"].transform("size") < MIN_PEOPLE]
+            shared = rare.merge(rows[owner < 0], on="stretch", suffixes=("", "_made"))
+            columns = shared["owner"], shared["owner_made"], shared["day"] - shared["day_made"]
+            pairs.add(*(column.to_numpy() for column in columns))
+        for person, record, shift in pairs.in_order(people, ROWS_AT_ONCE):
+            shared = pd.DataFrame({"person": person, "record": record, "shift": shift})
+            aligned = shared.groupby(list(shared), sort=False, as_index=False).size()
+            np.maximum.at(most, aligned["person"].to_numpy(), aligned["size"].to_numpy())
+    return most
+
+
+def _numbered(cohort: Cohort, vocabulary: Vocabulary) -> Iterator[tuple[int, Shard]]:
+    """The people who logged anything in the vocabulary, and the number of each shard's first."""
+    first = 0
     for shard in map(vocabulary.restrict, cohort.shards()):
-        if sum(len(held.day) for held in block) >= BLOCK_EVENTS:
-            yield block
-            block = []
-        block.append(shard.keep_people(shard.has_events))
-    yield block
+        shard = shard.keep_people(shard.has_events)
+        yield first, shard
+        first += len(shard)
 
 
-def _stretches(shard: Shard, first_person: int) -> pd.DataFrame:
-    """Each person's distinct stretches: a routine that she repeats says no more than once."""
-    start = np.arange(len(shard.day) - STRETCH_ENTRIES + 1)
-    start = start[shard.person[start] == shard.person[start + STRETCH_ENTRIES - 1]]
-    stretch = np.zeros(len(start), np.uint64)
-    for place in range(STRETCH_ENTRIES):
-        stretch = scramble(stretch + _entries(shard, start + place, shard.day[start]))
-    table = {"stretch": stretch, "person": first_person + shard.person[start]}
-    return pd.DataFrame({**table, "day": shard.day[start]}).drop_duplicates(list(table))
+def _stretches(shard: Shard) -> tuple[Array, Array, Array]:
+    """Each stretch's hash, person and first day."""
+    count = max(len(shard.day) - STRETCH_ENTRIES + 1, 0)
+    later = _entries(shard.item, np.diff(shard.day, prepend=0))
+    stretch = _entries(shard.item[:count], 0)
+    for place in range(1, STRETCH_ENTRIES):
+        stretch *= HASH_STEP
+        stretch += later[place : place + count]
+    whole = np.flatnonzero(shard.person[:count] == shard.person[STRETCH_ENTRIES - 1 :])
+    return scramble(stretch[whole]), shard.person[whole], shard.day[whole]
+
+
+def _add_distinct(stretches: Sorter, stretch: Array, owner: Array, day: Array) -> None:
+    """A routine that she repeats says no more than once. Synthetic owners are negative."""
+    first = ~pd.Index(stretch + owner.astype(np.uint64)).duplicated()
+    stretches.add(stretch[first] % np.uint64(BUCKETS), stretch[first], owner[first], day[first])
 
 
 def _histories(shard: Shard) -> Array:
     """A hash of each whole log, with days counted from its first."""
-    entries = _entries(shard, np.arange(len(shard.day)), shard.first_day[shard.person])
-    hashes = np.zeros(len(shard), np.uint64)
-    np.add.at(hashes, shard.person, entries)
-    return hashes
+    entries = _entries(shard.item, shard.day - shard.first_day[shard.person])
+    return np.add.reduceat(entries, shard.offsets[:-1])
 
 
-def _entries(shard: Shard, events: Array, since: Array) -> Array:
-    days = shard.day[events] - since
-    return scramble(scramble(ragged.person_day(shard.item[events] + 1, days).astype(np.uint64)))
+def _entries(item: Array, days: Array | int) -> Array:
+    return scramble(scramble(ragged.person_day(item + 1, np.asarray(days)).view(np.uint64)))

@@ -1,17 +1,19 @@
 """The groups that the attacks compare: alike in everything but having been trained on."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from luteal.cohort import Cohort
+from luteal.cohort import Cohort, ragged
 from luteal.cohort.schema import Array
-from luteal.events.corpus import people_in, tokenise
+from luteal.events.codec import encode
+from luteal.events.corpus import has_enough, says_anything, tokenise
 from luteal.events.model import EventModel
 from luteal.events.objective import NextEventTask
-from luteal.events.store import store
-from luteal.events.tokens import Timelines
-from luteal.stats.split import TEST, TRAIN, VALIDATION
+from luteal.events.store import fetch, store
+from luteal.events.tokens import STEP, Timelines
+from luteal.stats.split import TEST, TRAIN, VALIDATION, split_of
 
 MOST_MEMBERS = 12_000
 MOST_OTHERS = 6_000
@@ -37,28 +39,22 @@ class Groups:
 
 def find_groups(model: EventModel, cohort: Cohort, rng: np.random.Generator) -> Groups:
     record = model.training
-    training, test, validation = (
-        store(
-            tokenise(
-                people_in(cohort, part, record["fold"], record["min_cycles"]), model.vocabulary
-            )
-        )
-        for part in (TRAIN, TEST, VALIDATION)
-    )
-    members, non_members, known = np.arange(len(training)), np.arange(len(test)), True
+    stored, part = _tokens_of_everyone(model, cohort)
+    training, test, validation = (np.flatnonzero(part == it) for it in (TRAIN, TEST, VALIDATION))
+    members, non_members, known = training, test, True
     if not record.get("privacy") and len(training) and len(test):
-        task = _task(model, training)
+        task = _task(model, stored.lengths[training])
         share = record["kept_step"] / task.steps_per_epoch
         if share < 1:
             known = task.order == record["batches"]["order"]
-            members = task.people_seen(record["kept_step"])
+            members = training[task.people_seen(record["kept_step"])]
             # A long history has more windows, so was likelier to be reached. Select alike.
-            windows = _task(model, test).windows["person"]
-            non_members = np.unique(windows[rng.random(len(windows)) < share])
+            windows = _task(model, stored.lengths[test]).windows["person"]
+            non_members = test[np.unique(windows[rng.random(len(windows)) < share])]
     return Groups(
-        training.take(rng.permutation(members)[:MOST_MEMBERS]),
-        test.take(rng.permutation(non_members)[:MOST_OTHERS]),
-        validation.take(rng.permutation(len(validation))[:MOST_OTHERS]),
+        fetch(stored, rng.permutation(members)[:MOST_MEMBERS]),
+        fetch(stored, rng.permutation(non_members)[:MOST_OTHERS]),
+        fetch(stored, rng.permutation(validation)[:MOST_OTHERS]),
         len(members),
         len(non_members),
         known,
@@ -67,7 +63,7 @@ def find_groups(model: EventModel, cohort: Cohort, rng: np.random.Generator) -> 
 
 def synthetic_sample(model: EventModel, synthetic: Cohort, rng: np.random.Generator) -> Timelines:
     everyone = store(tokenise(synthetic.shards(), model.vocabulary))
-    return everyone.take(rng.permutation(len(everyone))[:MOST_SYNTHETIC])
+    return fetch(everyone, rng.permutation(len(everyone))[:MOST_SYNTHETIC])
 
 
 def first(timelines: Timelines, most: int) -> Timelines:
@@ -82,10 +78,27 @@ def token_counts(timelines: Timelines, size: int, start: Array | int = 0) -> Arr
     return np.bincount(cells, minlength=len(timelines) * size).reshape(-1, size).astype(np.float32)
 
 
-def _task(model: EventModel, timelines: Timelines) -> NextEventTask:
+def _tokens_of_everyone(model: EventModel, cohort: Cohort) -> tuple[Timelines, Array]:
+    """Of those who meet the model's rules for training, each with her part of the split."""
+    parts = []
+
+    def timelines() -> Iterator[Timelines]:
+        for shard in cohort.shards():
+            shard = shard.keep_people(has_enough(shard, model.training["min_cycles"]))
+            theirs = encode(shard, model.vocabulary)
+            part = split_of(shard.users["user_id"].tolist(), model.training["fold"])
+            parts.append(np.where(says_anything(theirs), part, ""))
+            yield theirs
+
+    return store(timelines()), np.concatenate(parts)
+
+
+def _task(model: EventModel, lengths: Array) -> NextEventTask:
+    """Who is in which batch depends on the histories' lengths alone."""
+    blank = Timelines(np.zeros(0, STEP), ragged.offsets_of(lengths))
     return NextEventTask(
-        timelines,
-        first(timelines, 1),
+        blank,
+        replace(blank, offsets=blank.offsets[:2]),
         context=model.network.shape.context,
         batch_tokens=model.training["batches"]["tokens"],
         seed=model.training["seed"],

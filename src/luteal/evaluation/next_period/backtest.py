@@ -13,15 +13,9 @@ from luteal.errors import LutealError, require
 from luteal.evaluation.next_period.baselines import FEWEST_PEOPLE, Examples, fit_baselines
 from luteal.evaluation.next_period.forecaster import LAST_DAY, Forecaster, Question
 from luteal.evaluation.next_period.scores import groups, score
-from luteal.evaluation.people import (
-    FOLDS,
-    at_most,
-    earlier_cycles,
-    fold_of,
-    gather,
-    snapshots,
-)
+from luteal.evaluation.people import FOLDS, earlier_cycles, fold_of, snapshots
 from luteal.progress import progress
+from luteal.stats.sampling import at_most, full_shards, gather
 from luteal.stats.split import SMALL_COHORT
 
 MOST_TRAINING_PEOPLE = 2_000
@@ -67,7 +61,7 @@ def backtest(
         for training, testing in _splits(everyone, scored, seed):
             learned = gather(cohort, at_most(MOST_TRAINING_PEOPLE, training, seed))
             taking_part = {**forecasters, **fit_baselines(run.examples(learned))}
-            for shard in cohort.select(testing).shards():
+            for shard in full_shards(cohort.select(testing)):
                 parts += run.scores(taking_part, shard)
                 done += len(shard)
                 report(done / len(scored), "")

@@ -9,7 +9,7 @@ import pandas as pd
 from luteal.cohort import Cohort
 from luteal.cohort.schema import Array
 from luteal.errors import require
-from luteal.evaluation.people import FOLDS, at_most, fold_of, gather
+from luteal.evaluation.people import FOLDS, fold_of
 from luteal.evaluation.tasks import baselines, probes
 from luteal.evaluation.tasks.fine_tuning import fine_tuned
 from luteal.evaluation.tasks.histories import Histories, Problem, outcomes
@@ -19,6 +19,7 @@ from luteal.evaluation.tasks.task import CycleLogs, Task
 from luteal.evaluation.tasks.zero_shot import ZeroShot
 from luteal.events.model import EventModel
 from luteal.progress import log
+from luteal.stats.sampling import at_most, gather
 from luteal.stats.split import SMALL_COHORT
 
 Strategy = Callable[[Problem], Array | None]
