@@ -74,7 +74,7 @@ def test_numbers_in_a_frame_keep_their_plain_spelling():
     rows=st.lists(
         st.tuples(
             st.sampled_from(["007", "7", "a,b", "Zoë", "zoë", 'say "hi"', "null"]),
-            st.dates(datetime.date(1970, 1, 1), datetime.date(2060, 1, 1)),
+            st.dates(datetime.date(1970, 1, 1), datetime.date(2026, 1, 1)),
             st.sampled_from(["pain", "weight", "date"]),
             st.sampled_from(["-1", ">9", "na", "a;b", "a, b", "très"]),
         ),

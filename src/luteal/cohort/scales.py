@@ -18,7 +18,11 @@ def ratings(values: Collection[str]) -> dict[str, float] | None:
     if all(re.fullmatch(r"-?\d{1,4}(\.\d+)?", value) for value in values):
         numbers = {value: float(value) for value in values}
         return None if set(numbers.values()) <= {0, 1} else numbers
-    words = {value: value.replace("_", " ") for value in values if value not in NONE_WORDS}
+    words = {
+        value: value.replace("_", " ").removesuffix("/little")
+        for value in values
+        if value not in NONE_WORDS
+    }
     for ladder in LADDERS:
         # "low" and "high" alone are two symptoms, as for energy.
         if set(words.values()) <= set(ladder) and set(values) - {"low", "high"} and words:

@@ -7,8 +7,11 @@ from luteal.io.csv_table import CsvTable
 from luteal.io.headers import Headers
 from luteal.io.table import Table
 from luteal.io.typed_table import ParquetTable
+from luteal.io.xlsx_table import is_workbook, open_workbook
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+__all__ = ["TABLE_SUFFIXES", "is_workbook", "open_table"]
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 
 
 def open_table(path: Path, known: Headers) -> Table:
@@ -19,6 +22,11 @@ def open_table(path: Path, known: Headers) -> Table:
         head = file.read(1024)
     if head.startswith(b"PAR1"):
         return ParquetTable(path, known)
+    if head.startswith(b"PK") and is_workbook(path):
+        return open_workbook(path, known)
     if b"\0" in head:
-        raise LutealError(f"{path}: this is not UTF-8 text or Parquet; save it as CSV UTF-8")
+        raise LutealError(
+            f"{path}: this is not UTF-8 text, Parquet or a whole .xlsx workbook without a "
+            "password; save it as CSV UTF-8"
+        )
     return CsvTable(path, known)

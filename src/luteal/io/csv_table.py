@@ -1,6 +1,8 @@
 """Delimited text: where its header is, what separates its cells, and which line is wrong."""
 
 import csv
+import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -12,11 +14,12 @@ import pyarrow.csv as pacsv
 
 from luteal.errors import LutealError
 from luteal.io import formulas, limits
-from luteal.io.dates import looks_like_date
 from luteal.io.headers import Headers
 from luteal.io.table import BATCH_ROWS, Table
+from luteal.io.written_dates import looks_like_date
 
 SEPARATORS = ",;\t|"
+PERIOD_WORDS = "period|mens|bleed|flow|cycle|start|lmp"
 BLOCK_BYTES = 1 << 20
 """Also the limit on a row."""
 
@@ -33,10 +36,11 @@ class Record(NamedTuple):
 
 class CsvTable(Table):
     path: Path
+    separators = SEPARATORS
 
     def __init__(self, path: Path, known: Headers) -> None:
         self.path = path
-        tops = {separator: self._top(separator) for separator in SEPARATORS}
+        tops = {separator: self._top(separator) for separator in self.separators}
         self._separator, header = max(
             ((separator, record) for separator, top in tops.items() for record in top),
             key=lambda candidate: _header_score(candidate[1], known),
@@ -44,12 +48,19 @@ class CsvTable(Table):
         )
         if header is None:
             raise LutealError(f"{path}: the file is empty; give a table with a header and rows")
+        # One column holds no separator, whatever commas its dates have.
+        for separator, top in tops.items():
+            if (above := _header_of_list(top, known)) and len(known.match(header.cells)) < 2:
+                self._separator, header = separator, above
+                break
         self._header, self._skipped_lines = header, header.last_line
         self.title_rows = tops[self._separator].index(header)
         self.decimal_comma = self._separator != ","
         super().__init__(str(path), header.cells, known)
         if len(header.filled) == 1 and looks_like_date(header.filled[0]):
             self.read_as_list_of("date")
+        elif _header_of_list(tops[self._separator], known) and self._names_periods():
+            self.columns = {"date": header.cells.index(header.filled[0])}
 
     def read_as_list_of(self, column: str) -> None:
         """Take what seemed to be a header of one cell as the first row of this column."""
@@ -60,6 +71,13 @@ class CsvTable(Table):
     def row_number(self, index: int) -> int:
         rows = (record for record in self._body() if len(record.cells) == len(self.headers))
         return next((record.first_line for record in islice(rows, index, None)), index + 1)
+
+    def _names_periods(self) -> bool:
+        named = self.columns.keys() - {"period"}
+        return not named and bool(re.search(PERIOD_WORDS, self._header.filled[0].casefold()))
+
+    def _open(self) -> pa.NativeFile:
+        return pa.OSFile(str(self.path))
 
     def _batches(self, positions: list[int]) -> Iterator[list[pa.Array]]:
         held: list[pa.RecordBatch] = []
@@ -82,7 +100,7 @@ class CsvTable(Table):
         names = list(map(str, range(len(self.headers))))
         quotes_checked = False
         try:
-            with pa.OSFile(str(self.path)) as stream:
+            with self._open() as stream:
                 for block in pacsv.open_csv(
                     stream,
                     pacsv.ReadOptions(
@@ -133,7 +151,7 @@ class CsvTable(Table):
         return self._records(self._separator, self._skipped_lines, strict=strict)
 
     def _records(self, separator: str, skip: int = 0, *, strict: bool = False) -> Iterator[Record]:
-        with self.path.open(encoding="utf-8-sig", newline="") as file:
+        with io.TextIOWrapper(self._open(), encoding="utf-8-sig", newline="") as file:
             lines = islice(iter(lambda: file.readline(BLOCK_BYTES), ""), skip, None)
             reader = csv.reader(lines, delimiter=separator, strict=strict)
             line = skip
@@ -149,6 +167,23 @@ class CsvTable(Table):
                     f"{self.path}, row {line + 1}: a quote is not closed, or a cell is far too "
                     "long; check that the file is a whole CSV table"
                 ) from error
+
+
+def _header_of_list(top: list[Record], known: Headers) -> Record | None:
+    """If the rows are one column of dates: their header, or the first date where there is none."""
+    dated = [looks_like_date(record.filled[0]) for record in top]
+    if not any(dated) or any(len(record.filled) > 1 for record in top[dated.index(True) :]):
+        return None
+    above = [record for record in top[: dated.index(True)] if len(record.filled) == 1]
+    if dated.index(True) and not above:
+        return None
+
+    def rank(record: Record) -> tuple[int, bool]:
+        return _header_score(record, known), bool(
+            re.search(PERIOD_WORDS, record.filled[0].casefold())
+        )
+
+    return max(reversed(above), key=rank, default=top[0])
 
 
 def _header_score(record: Record, known: Headers) -> int:

@@ -1,9 +1,8 @@
 """Dates as people write them. Day or month first is settled per table, and never guessed."""
 
-import datetime
 import re
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -16,33 +15,14 @@ from luteal.cohort.schema import OPEN_END, PLACEHOLDER_DAY, Array, to_days
 from luteal.io.clock import clock_seconds
 from luteal.io.headers import header_key
 from luteal.io.limits import FIRST_YEAR, LAST_YEAR
-from luteal.io.table import MISSING, Column, Rows, Table, cast_if_plain
+from luteal.io.slips import could_hold_a_slip, refuse_slips
+from luteal.io.table import Column, Rows, Table, cast_if_plain
+from luteal.io.written_dates import FRACTION, NO_DATE, TIME, day_of, looks_like_date
 
 DateOrder = Literal["dmy", "mdy"]
 DATE_COLUMNS = ("date", "start", "end", "cycle_end", "ovulation")
 
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
-)
-_MONTHS = {
-    name[:letters]: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for letters in (3, 4, None)
-}
-# Spelled without \d or flags, with which pandas leaves Arrow's regex engine for a slower one.
-_TIME = (
-    "(,? +(at )?|[Tt])([0-9]{1,2}:[0-9]{2}(:[0-9]{2})?|[0-9]{6})([.,][0-9]+)?"
-    "[ \xa0\u202f]?([AaPp][.]?[Mm][.]?)? ?([Zz]|[A-Za-z]{3,4})? ?([+-][0-9]{2}:?([0-9]{2})?)?$"
-)
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
-_PARTS = re.compile(r"(\w+)[-/., ]+(\w+)[-/., ]+(\w+)\.?|(\d{4})(\d\d)(\d\d)", re.ASCII)
-_EPOCH = datetime.date(1970, 1, 1).toordinal()
-_NO_DATE = OPEN_END + 1
 _FIRST_DAY, _LAST_DAY = to_days([f"{FIRST_YEAR}-01-01", f"{LAST_YEAR}-12-31"]).tolist()
-_SERIAL_ZERO = -25_569
-_SERIALS = range(32_874, 73_051)
-"""1990 to 2099. Smaller numbers may as well count days since 1960 or 1970."""
-_FRACTION = "^([0-9]{5})([.,][0-9]+)$"
 STUDY_DAYS = 9_999
 
 
@@ -52,16 +32,17 @@ class DateReader:
     def __init__(self, table: Table, order: DateOrder | None) -> None:
         self._table = table
         self._given_order = order
+        self._first_day, self._last_day = OPEN_END, -OPEN_END
+        self._free_of_slips: set[str] = set()
 
     def days(self, rows: Rows, name: str, *, required: bool) -> Array:
         """Days since 1970, and `OPEN_END` where a date is missing."""
         if name == "date" and self.numbered:
             number = rows.counts(name, -STUDY_DAYS, STUDY_DAYS)
             days = np.nan_to_num(number + PLACEHOLDER_DAY - 1, nan=OPEN_END)
-        elif (seconds := _plain_seconds(rows, name)) is not None:
-            days = seconds // DAY_SECONDS
         else:
-            days = self._written_days(rows, name)
+            days = self._calendar_days(rows, name)
+            self._check_years(name, days)
         if required:
             rows.refuse(days == OPEN_END, name, "is empty; give a date, or remove the row")
         return days.astype(np.int32)
@@ -99,38 +80,55 @@ class DateReader:
     def _moments(self, rows: Rows, name: str) -> Array:
         numbered = name == "date" and self.numbered
         if not numbered and (seconds := _plain_seconds(rows, name)) is not None:
+            self._check_years(name, seconds // DAY_SECONDS)
             return seconds
         midnight = self.days(rows, name, required=True) * np.int64(DAY_SECONDS)
         words = rows.text(name).words
-        timed = words.str.contains(_TIME.replace("(", "(?:"))
+        timed = words.str.contains(TIME.replace("(", "(?:"))
         clocks = words.str.replace("^.*?[ Tt]([0-9]{1,2}:|[0-9]{6})", r"\1", regex=True)
-        fractions = words.str.replace(_FRACTION, r"\2", regex=True)
+        fractions = words.str.replace(FRACTION, r"\2", regex=True)
         clocks = clocks.where(timed, fractions.where(fractions != words, ""))
         return midnight + clock_seconds(rows, name, clocks)
 
-    def _written_days(self, rows: Rows, name: str) -> Array:
+    def _check_years(self, name: str, days: Array) -> None:
+        # An end far ahead may stand for "not yet".
+        if name in ("end", "cycle_end") or name in self._free_of_slips:
+            return
+        dated = days != OPEN_END
+        if dated.any():
+            self._first_day = days.min(initial=self._first_day, where=dated)
+            self._last_day = days.max(initial=self._last_day, where=dated)
+            if could_hold_a_slip(self._first_day, self._last_day):
+                refuse_slips(self._table, name, self._calendar_days)
+                self._free_of_slips.add(name)
+
+    def _calendar_days(self, rows: Rows, name: str) -> Array:
+        if (seconds := _plain_seconds(rows, name)) is not None:
+            return seconds // DAY_SECONDS
         column = _without_times(rows.text(name))
         words = column.words.tolist()
         order = self._given_order
         if order is None:
-            depends = np.array([_day(word, "dmy") != _day(word, "mdy") for word in words])
+            depends = np.array([day_of(word, "dmy") != day_of(word, "mdy") for word in words])
             order = self._inferred_order if depends.any() else "dmy"
             if order is None:
                 problem = (
                     "could be day first or month first; say which with --date-order dmy or mdy"
                 )
                 rows.refuse(column.per_row(depends), name, problem)
-        days = column.per_row([_day(word, order) for word in words])
-        if (days == _NO_DATE).any():
+        days = column.per_row([day_of(word, order) for word in words])
+        if (days == NO_DATE).any():
             other = "mdy" if order == "dmy" else "dmy"
-            swapped = column.per_row([_day(word, other) < OPEN_END for word in words])
+            swapped = column.per_row([day_of(word, other) < OPEN_END for word in words])
             rows.refuse(
-                (days == _NO_DATE) & swapped,
+                (days == NO_DATE) & swapped,
                 name,
                 f"does not fit the order {order}; check --date-order, or write dates as YYYY-MM-DD",
             )
             problem = f"is not a date from {FIRST_YEAR} to {LAST_YEAR}; write it as YYYY-MM-DD"
-            rows.refuse(days == _NO_DATE, name, problem)
+            if name == "date" and column.words.str.fullmatch("-?[0-9]{0,4}").all():
+                problem += ", or if it counts the days of a study, use --columns study_day=HEADER"
+            rows.refuse(days == NO_DATE, name, problem)
         return days
 
     @cached_property
@@ -140,25 +138,20 @@ class DateReader:
             words = [word for name in rows.cells for word in _without_times(rows.text(name)).words]
             dmy, mdy, ymd = (_days(words, order) for order in ("dmy", "mdy", "ymd"))
             day_first, month_first = (
-                (dmy < mdy) & (mdy == _NO_DATE),
-                (mdy < dmy) & (dmy == _NO_DATE),
+                (dmy < mdy) & (mdy == NO_DATE),
+                (mdy < dmy) & (dmy == NO_DATE),
             )
             if day_first.any() or month_first.any():
                 chosen = dmy if day_first.sum() >= month_first.sum() else mdy
                 # 24/01/05 is a valid day-first date too, but read so, a log scatters over decades.
                 dated = chosen < OPEN_END
-                if (ymd != _NO_DATE).all() and np.ptp(ymd[dated]) < np.ptp(chosen[dated]):
+                if (ymd != NO_DATE).all() and np.ptp(ymd[dated]) < np.ptp(chosen[dated]):
                     raise self._table.error(
                         "its dates could have the year first or last; write four-digit years, "
                         "or give --date-order dmy or mdy"
                     )
                 return "dmy" if chosen is dmy else "mdy"
         return None
-
-
-def looks_like_date(cell: str) -> bool:
-    word = re.sub(_FRACTION, r"\1", re.sub(_TIME, "", cell.strip()))
-    return min(_day(word, "dmy"), _day(word, "mdy")) < OPEN_END
 
 
 def _plain_seconds(rows: Rows, name: str) -> Array | None:
@@ -179,36 +172,10 @@ def _plain_seconds(rows: Rows, name: str) -> Array | None:
 
 def _without_times(column: Column) -> Column:
     """A timestamp keeps the date as written, whatever its zone."""
-    dates = column.words.str.replace(_TIME, "", regex=True)
-    codes, words = pd.factorize(dates.str.replace(_FRACTION, r"\1", regex=True))
+    dates = column.words.str.replace(TIME, "", regex=True)
+    codes, words = pd.factorize(dates.str.replace(FRACTION, r"\1", regex=True))
     return Column(pd.Series(words), codes[column.codes])
 
 
 def _days(words: Sequence[str], order: str) -> Array:
-    return np.array([_day(word, order) for word in words])
-
-
-@lru_cache(maxsize=1 << 16)
-def _day(word: str, order: str | None) -> int:
-    text = " ".join(word.casefold().split())
-    if text in MISSING:
-        return OPEN_END
-    if re.fullmatch("[0-9]{5}", text):
-        return int(text) + _SERIAL_ZERO if int(text) in _SERIALS else _NO_DATE
-    match = _PARTS.fullmatch(re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", _WEEKDAY.sub("", text)))
-    if match is None:
-        return _NO_DATE
-    parts = [part for part in match.groups() if part]
-    if parts[0] in _MONTHS:
-        order = "mdy"
-    elif len(parts[0]) == 4:
-        order = "ymd"
-    elif parts[1] in _MONTHS:
-        order = "dmy"
-    year, month, day = (parts[(order or "dmy").index(letter)] for letter in "ymd")
-    try:
-        century = 0 if len(year) != 2 else 1900 if int(year) >= 69 else 2000
-        date = datetime.date(century + int(year), _MONTHS.get(month) or int(month), int(day))
-    except (ValueError, OverflowError):
-        return _NO_DATE
-    return date.toordinal() - _EPOCH if FIRST_YEAR <= date.year <= LAST_YEAR else _NO_DATE
+    return np.array([day_of(word, order) for word in words])

@@ -4,13 +4,15 @@ import pandas as pd
 
 # Text that already has such an apostrophe gets another, so that removing one always undoes it.
 _FORMULA = r"([' \t\n]*[-=+@])"
+# In many countries, a spreadsheet splits CSV at semicolons.
+_CELL_START = "(^|;)"
 
 
 def escape(text: pd.Series) -> pd.Series:
     # The CSV writer leaves a lone carriage return unquoted, where it would start a new row.
     text = text.str.replace(r"\r\n?", "\n", regex=True)
-    return text.str.replace(f"^{_FORMULA}", r"'\1", regex=True)
+    return text.str.replace(_CELL_START + _FORMULA, r"\1'\2", regex=True)
 
 
 def unescape(text: pd.Series) -> pd.Series:
-    return text.str.replace(f"^'{_FORMULA}", r"\1", regex=True)
+    return text.str.replace(f"{_CELL_START}'{_FORMULA}", r"\1\2", regex=True)

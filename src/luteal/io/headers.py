@@ -43,9 +43,12 @@ _TEMPERATURE_KEYS = {
 _OTHER_NAMES = {
     "user_id": "user participant_id participant subject_id subject person_id person patient_id "
     "patient client_id new_id id",
-    "date": "day dates",
-    "time": "timestamp datetime time_of_day time_taken measured_at recorded_at",
+    "date": "day dates entry_date log_date diary_date",
+    "time": "timestamp sleep_end_timestamp datetime time_of_day time_taken measured_at recorded_at",
     "study_day": "day_in_study sleep_end_day_in_study day_of_study day_number day_no",
+    "study_interval": "",
+    "period": "flow flow_volume flow_level flow_intensity period_flow menstrual_flow bleeding "
+    "menstruation menses on_period",
     "category": "",
     "value": "",
     "age": "age_years",

@@ -61,6 +61,11 @@ class Table(ABC):
     def has(self, *columns: str) -> bool:
         return all(column in self.columns for column in columns)
 
+    def add_column(self, position: int) -> str:
+        """A name under which a column that is not one of ours can be read."""
+        self.columns[name := f"column {position}"] = position
+        return name
+
     def header(self, column: str) -> str:
         return repr(self.headers[self.columns[column]].strip())
 

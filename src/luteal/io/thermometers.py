@@ -19,7 +19,6 @@ from luteal.io.table import MISSING, Rows
 BESIDE = ("time", "sensor", "device", "unit", "excluded", "disturbed")
 """Columns that describe a reading."""
 DEGREES = r"\s*(?:[°º]|deg(?:rees?)?)?\s*([cf]?)$"
-DEVICES = 8_000
 HOTTEST = 60
 """No sensor reads more Celsius, and no body fewer Fahrenheit."""
 WIDEST_DEVIATION = 30
@@ -92,10 +91,7 @@ class Thermometer:
     def _device(self, rows: Rows) -> Array:
         names = rows.text("device")
         known = self._devices
-        device = names.per_row([known.setdefault(name, len(known)) for name in names.words])
-        problem = f"names over {DEVICES:,} devices; give the model of each, not its serial number"
-        rows.refuse(device >= DEVICES, "device", problem)
-        return device
+        return names.per_row([known.setdefault(name, len(known)) for name in names.words])
 
     def _stated_sensor(self, rows: Rows) -> Array:
         column = rows.text("sensor").folded()

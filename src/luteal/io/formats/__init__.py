@@ -1,11 +1,21 @@
 """The kinds of table that Luteal reads: a module each, recognised by content."""
 
-from luteal.io.formats import cycles, demographics, events, marquette, spans, temperatures
+from luteal.io.formats import (
+    cycles,
+    demographics,
+    diary,
+    events,
+    marquette,
+    mcphases,
+    spans,
+    temperatures,
+)
 from luteal.io.intake import Format
 from luteal.io.table import Table
 
 FORMATS = (
     marquette.FORMAT,
+    mcphases.FORMAT,
     events.FORMAT,
     spans.FORMAT,
     cycles.FORMAT,
@@ -18,6 +28,9 @@ FORMATS = (
 
 def recognise(table: Table) -> Format:
     for candidate in FORMATS:
+        # A diary may carry its cycle's start or length, and has no fixed columns.
+        if candidate is cycles.FORMAT and (daily := diary.format_for(table)):
+            return daily
         if candidate.recognises(table):
             return candidate
     if len(table.headers) == 1:
@@ -27,7 +40,7 @@ def recognise(table: Table) -> Format:
         )
     lacking = [name for name in events.REQUIRED if not table.has(name)]
     raise table.error(
-        f"it has no {' or '.join(lacking)} column for events, and is not a table of cycles, "
-        "periods, spans or demographics; check the file, or map its headers with "
+        f"it has no {' or '.join(lacking)} column for events, and is not a diary or a table of "
+        "temperatures, cycles, spans or demographics; check the file, or map its headers with "
         "--columns ours=theirs"
     )

@@ -11,6 +11,7 @@ from luteal.io.people import FACTS, FLAGS, PLAUSIBLE, UNDATED
 from luteal.io.table import MISSING, NO, Rows, Table
 
 COLUMNS = FACTS + FLAGS
+_BAND = "[<>≤≥]=? ?[0-9.]+|[0-9.]+ ?(- ?[0-9.]+|[+])"
 _UNITS = {"age": "years", "height": "cm", "weight": "kg", "bmi": "kg/m2"}
 _OTHER_NAMES = {
     NO_BIRTH_CONTROL: " ".join(NO) + " nothing no_birth_control no_contraception",
@@ -35,7 +36,11 @@ def read_columns(
 ) -> None:
     people = intake.builder.people
     for name in filter(rows.cells.__contains__, PLAUSIBLE):
-        values = rows.numbers(name) * (to_metric or {}).get(name, 1)
+        cells = rows.text(name)
+        banded = cells.per_row(cells.words.str.fullmatch(_BAND))
+        intake.leave_out(f"values of {name} that are ranges", banded)
+        values = np.full(len(rows), np.nan)
+        values[~banded] = rows.keep(~banded).numbers(name) * (to_metric or {}).get(name, 1)
         low, high = PLAUSIBLE[name]
         wrong = (values < low) | (values > high)
         # A few are slips, and 0 means not given; most of a column is another unit.

@@ -5,20 +5,29 @@ import re
 import numpy as np
 import pandas as pd
 
-from luteal.cohort.schema import BLEEDING, PERIOD, SPOTTING, Item
+from luteal.cohort.scales import NONE_WORDS
+from luteal.cohort.schema import BLEEDING, PERIOD, SPOTTING, Array, Item
 from luteal.io.formats import demographics, temperatures
 from luteal.io.intake import Format, Intake
+from luteal.io.table import Column, Rows
 from luteal.io.thermometers import BESIDE
 
 REQUIRED = ("date", "category", "value")
 FLOWS = tuple(item.value for item in (SPOTTING, *BLEEDING))
-NO_FLOW = frozenset({"0", "false", "no", "none", "no flow"})
+NO_FLOW = NONE_WORDS | {"no flow"}
 FLOW_SYNONYMS = {
     "spot": "spotting",
+    "spotting / very light": "spotting",
     "very light": "light",
+    "somewhat light": "light",
+    "very low": "light",
+    "low": "light",
     "moderate": "medium",
     "normal": "medium",
+    "somewhat heavy": "heavy",
     "very heavy": "heavy",
+    "high": "heavy",
+    "very high": "heavy",
     "true": "unspecified",
     "yes": "unspecified",
 }
@@ -30,27 +39,46 @@ def read(intake: Intake) -> None:
         day = intake.dates.days(rows, "date", required=True)
         category, value = rows.text("category").folded(), rows.text("value").folded()
         rows.refuse(category.is_in([""]), "category", "is empty; name it, or remove the row")
-        values = value.words
-        if rows.table.decimal_comma:
-            values = values.str.replace(r"^(-?\d+),(\d\d?)$", r"\1.\2", regex=True)
-        item, pairs = pd.factorize(category.codes.astype(np.int64) * len(values) + value.codes)
-        categories = category.words.iloc[pairs // len(values)].tolist()
-        items = list(map(_item, categories, values.iloc[pairs % len(values)].tolist()))
-
-        empty = np.array([not entry.value for entry in items])
-        no_flow = np.array([name == PERIOD and word in NO_FLOW for name, word in items])
-        valid = np.array([name != PERIOD or word in FLOWS for name, word in items])
-        if (wrong := ~(valid | empty | no_flow)[item]).any():
-            rows.refuse(wrong, "value", _not_a_flow(items[item[wrong.argmax()]].value))
         # A diary melted into rows has an empty value on each day that nothing happened.
-        intake.leave_out("rows with an empty value", empty[item])
-        intake.leave_out("period rows that say no bleeding", no_flow[item])
-
-        keep = (valid & ~empty)[item] & ~readings.read(rows, person)
-        intake.builder.add_events(person[keep], day[keep], items, item[keep])
-        bleeding = np.array([entry in BLEEDING for entry in items])
-        intake.owners.saw_periods(rows.table, day[bleeding[item]])
+        empty = value.is_in([""])
+        intake.leave_out("rows with an empty value", empty)
+        chosen = ~empty & ~readings.read(rows, person)
+        add(intake, rows, "value", person, day, category, value, chosen)
         demographics.read_beside_dates(intake, rows, person)
+
+
+def add(
+    intake: Intake,
+    rows: Rows,
+    column: str,
+    person: Array,
+    day: Array,
+    category: Column,
+    value: Column,
+    chosen: Array,
+) -> None:
+    """Add the chosen rows as events. `column` is where their values came from."""
+    values = value.words
+    if rows.table.decimal_comma:
+        values = values.str.replace(r"^(-?\d+),(\d\d?)$", r"\1.\2", regex=True)
+    at = np.flatnonzero(chosen)
+    pair = category.codes[at].astype(np.int64) * len(values) + value.codes[at]
+    item, pairs = pd.factorize(pair)
+    categories = category.words.iloc[pairs // len(values)].tolist()
+    items = list(map(_item, categories, values.iloc[pairs % len(values)].tolist()))
+
+    no_flow = np.array([name == PERIOD and word in NO_FLOW for name, word in items], dtype=bool)
+    valid = np.array([name != PERIOD or word in FLOWS for name, word in items], dtype=bool)
+    if (wrong := ~(valid | no_flow)[item]).any():
+        first = wrong.argmax()
+        problem = _not_a_flow(items[item[first]].value)
+        rows.refuse(np.arange(len(rows)) == at[first], column, problem)
+    intake.leave_out("period rows that say no bleeding", no_flow[item])
+
+    at, item = at[valid[item]], item[valid[item]]
+    intake.builder.add_events(person[at], day[at], items, item)
+    bleeding = np.array([entry in BLEEDING for entry in items], dtype=bool)
+    intake.owners.saw_periods(rows.table, day[at[bleeding[item]]])
 
 
 def _not_a_flow(value: str) -> str:
