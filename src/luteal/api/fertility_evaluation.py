@@ -1,0 +1,89 @@
+"""The verb of `luteal.fertility` that scores labels and models."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from luteal.api.fertility import Reference, load, reference_table
+from luteal.errors import require
+from luteal.io import Source, read
+from luteal.output import Location
+from luteal.stats.split import FOLDS
+
+if TYPE_CHECKING:
+    from luteal.evaluation.fertility.evaluation import FertilityEvaluation
+    from luteal.ovulation.model import FertilityModel
+
+Model: TypeAlias = "Location | FertilityModel | None"
+
+
+def evaluate(
+    source: Source,
+    model: "Model | Sequence[Model] | Mapping[str, Model]" = None,
+    *,
+    reference: Reference | None = None,
+    fold: int | None = None,
+    other_people: bool = False,
+    seed: int = 0,
+    device: str | None = None,
+    out: Location | None = None,
+    force: bool = False,
+) -> "FertilityEvaluation":
+    """Score the labeller and fertility models beside baselines, on test people that none saw.
+
+    The result's tables are `labels`, `filters`, `errors`, `errors_by_group`, `reliability`,
+    `calibration`, `flags`, `avoiding` and `conceiving`.
+
+    Args:
+        model: By default the starter. Several, in a list or by name, are scored side by side,
+            and differences and ratios are those of the first.
+        reference: Ovulation dates or LH tests to score against. They are never a model's input.
+        fold: Whose turn it is to be tested, 0 to 3. By default, as the models were trained.
+        other_people: Vouch that none of these people trained the models.
+        out: A folder for `report.html`, `evaluation.json` and the tables as CSV.
+    """
+    require(fold is None or fold in range(FOLDS), f"fold is {fold}; give 0 to {FOLDS - 1}")
+    require(seed >= 0, f"seed is {seed}; give 0 or more")
+    from luteal.evaluation.fertility import evaluation
+
+    if out is not None:
+        evaluation.EVALUATION_FORMAT.check_target(Path(out), force=force)
+    models, cohort = _by_name(model, device), read(source)
+    result = evaluation.evaluate(
+        models,
+        cohort,
+        reference_table(cohort, reference),
+        fold=fold,
+        other_people=other_people,
+        seed=seed,
+    )
+    if out is not None:
+        from luteal.report.fertility import save_evaluation
+
+        save_evaluation(result, Path(out), private=cohort.is_real, force=force)
+    return result
+
+
+def _by_name(
+    given: "Model | Sequence[Model] | Mapping[str, Model]", device: str | None
+) -> "dict[str, FertilityModel]":
+    """Unless it is given one, a model has its folder's name, or else its preset's."""
+    from luteal.evaluation.fertility.rivals import BUILT_IN
+
+    if not isinstance(given, Mapping) and (
+        isinstance(given, str) or not isinstance(given, Sequence)
+    ):
+        given = [given]
+    require(len(given), "no model was given; give one or more, or None for the starter")
+    models: dict[str, FertilityModel] = {}
+    for key in given:
+        model = load(given[key] if isinstance(given, Mapping) else key, device=device)  # type: ignore[index]
+        if isinstance(key, str | PathLike):
+            name = str(key) if isinstance(given, Mapping) else Path(key).absolute().name
+        else:
+            name = "starter" if key is None else model.network.settings.preset
+        while name in models or name in BUILT_IN:
+            name = f"{name} ({len(models) + 1})"
+        models[name] = model
+    return models

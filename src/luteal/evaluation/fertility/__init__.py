@@ -1,0 +1,1 @@
+"""How well ovulation is dated and fertility estimated, beside baselines."""
