@@ -16,7 +16,10 @@ from luteal.events.machine import NEVER, SPREAD, TYPICAL
 from luteal.events.model import EventModel
 from luteal.events.readout import read_out
 from luteal.forecasting.renewal import HORIZON, NextPeriod, next_period
+from luteal.forecasting.rise import sharpen
 from luteal.io.pregnancy import with_pregnancies
+from luteal.ovulation.model import FertilityModel
+from luteal.ovulation.network import DayNetwork
 
 STALE_DAYS, STALE_CYCLES = 90, 3
 """A log is stale once it has been silent for longer than both."""
@@ -35,6 +38,8 @@ class Outlook:
     length: Array
     """Column d: the chance that a cycle of hers lasts d days."""
     next_period: NextPeriod
+    rise_confirmed: Array
+    """Whether her temperatures have sharpened `next_period`."""
 
 
 def outlooks(model: EventModel, shard: Shard, today: Array) -> Iterator[Outlook]:
@@ -53,7 +58,7 @@ def _outlook(model: EventModel, shard: Shard, today: Array) -> Outlook:
     cycle_day = today[person] - start
     length, typical, spread = _cycle_lengths(model.period_forecaster, shard, person)
 
-    silence = today[person] - shard.last_day[person]
+    silence = today[person] - shard.last_entry[person]
     stale = (silence > np.maximum(STALE_DAYS, STALE_CYCLES * typical)) | (cycle_day >= HORIZON)
     # No period since a pregnancy ended: her old cycles do not say when the first will come.
     stale |= shard.in_span([PREGNANCY], person, start, today[person])
@@ -77,7 +82,12 @@ def _outlook(model: EventModel, shard: Shard, today: Array) -> Outlook:
     chances = _daily_chances(length.without_pause(), HORIZON + int(cycle_day.max(initial=0)))
     pause_odds = (length.log_weight[:, -1] - length.log_weight[:, :-1].logsumexp(1)).exp().numpy()
     estimate = next_period(chances, cycle_day, earliest, missed, pause_odds)
-    return Outlook(shard, today, status, person, cycle_day, chances, estimate)
+    risen = np.zeros(len(person), bool)
+    if len(shard.readings):
+        temperature_model = FertilityModel.starter(model.network.device.type).network
+        assert isinstance(temperature_model, DayNetwork)
+        estimate, risen = sharpen(temperature_model.chances, shard, today, person, estimate)
+    return Outlook(shard, today, status, person, cycle_day, chances, estimate, risen)
 
 
 def _cycle_lengths(

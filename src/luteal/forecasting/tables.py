@@ -60,10 +60,10 @@ def parse_today(today: Today) -> int | None:
 
 def each_today(shard: Shard, day: int | None, *, given: bool) -> Array:
     if day is None:
-        return shard.last_day
+        return shard.last_entry
     # A log with placeholder dates has no place in the calendar: it stands at its last day.
     on_calendar = shard.users["dates_known"].to_numpy() | given
-    return np.where(on_calendar, day, shard.last_day).astype(np.int32)
+    return np.where(on_calendar, day, shard.last_entry).astype(np.int32)
 
 
 def _summary(outlook: Outlook) -> pd.DataFrame:

@@ -17,8 +17,9 @@ from luteal.ovulation.running import median
 WIDTH = 45
 DAYS = np.arange(WIDTH)
 RAMP_DAYS = (1.5, 4.0)
-RISE, FEVER, DRIFT = (0.35, 0.12), (0.8, 0.4), (0.0, 0.15)
+RISE, FEVER, DRIFT = (0.33, 0.13), (0.8, 0.4), (0.0, 0.07)
 """Each size's mean and SD, in degrees."""
+LARGEST_RISE = 0.7
 FEVER_CHANCE, DRIFT_CHANCE = 0.12, 0.2
 FEVERS = np.array(
     [(first <= DAYS) & (first + days > DAYS) for days in range(2, 6) for first in DAYS]
@@ -28,10 +29,21 @@ CORRELATION = np.array([{CORE: 1.3, BASAL: 1.3, SKIN: 1.5, DEVIATION: 1.5}[s] fo
 
 
 class Stretches(NamedTuple):
-    """[stretch, day]. A night without a usable reading has no weight."""
-
     celsius: Array
+    """[stretch, day]."""
     weight: Array
+    """One over each night's variance; 0 without a usable reading."""
+    device: Array
+
+
+class Expected(NamedTuple):
+    """What her earlier cycles lead one to expect, as [stretch, 1]."""
+
+    rise: Array | float = RISE[0]
+    rise_sd: Array | float = RISE[1]
+    level: Array | float = 0.0
+    """Before the rise."""
+    level_weight: Array | float = 0.0
 
 
 class Fit(NamedTuple):
@@ -69,12 +81,15 @@ def cut(nights: Nights, person: Array, origin: Array, first: Array, last: Array)
     noise[stretch[latest], 0] = nights.noise[row[latest]]
     correlation[stretch[latest], 0] = CORRELATION[nights.sensor[row[latest]]]
 
-    celsius -= median(celsius)[:, None]
-    celsius[celsius > 0.7 + 2 * noise] = np.nan  # no rise is this large
+    device = np.full(len(person), -1)
+    device[stretch] = nights.device[row]
+
+    celsius[celsius > median(celsius)[:, None] + LARGEST_RISE + 2 * noise] = np.nan
     padded = np.pad(celsius, [(0, 0), (2, 2)], constant_values=np.nan)
     near = median(np.lib.stride_tricks.sliding_window_view(padded, 5, axis=1))
     celsius = celsius.clip(near - 2 * noise, near + 2 * noise)
-    return Stretches(np.nan_to_num(celsius), np.isfinite(celsius) / (correlation * noise**2))
+    weight = np.isfinite(celsius) / (correlation * noise**2)
+    return Stretches(np.nan_to_num(celsius), weight, device)
 
 
 def plateaus(rises: Array, falls: Array) -> Array:
@@ -83,27 +98,33 @@ def plateaus(rises: Array, falls: Array) -> Array:
     return np.array(up) * (0.5 - (DAYS - falls[:, None]) / 4.5).clip(0, 1)
 
 
-def weigh(stretches: Stretches, shapes: Array, log_prior: Array) -> tuple[Stretches, Fit]:
-    """Each shape's odds against every explanation without a rise, once a clear fever is out."""
+def weigh(stretches: Stretches, shapes: Array, log_prior: Array, expected: Expected) -> Fit:
+    """Each shape's odds against every explanation without a rise. A fever may come with either."""
 
     def rises(of: Stretches) -> Fit:
-        fits = [_fit(of, speed, *RISE) for speed in shapes]
+        fits = [_fit(of, expected, speed, expected.rise, expected.rise_sd) for speed in shapes]
         _, size, information = np.mean(fits, axis=0)
         return Fit(log_mean(np.array([fit.log_odds for fit in fits]), 0), size, information)
 
-    fever = _fit(stretches, FEVERS, *FEVER).log_odds
-    for_fever = log_mean(fever, 1) + np.log(FEVER_CHANCE)
-    for_rise = log_sum(rises(stretches).log_odds + log_prior, 1)
-    feverish = FEVERS[fever.argmax(1)] & (for_fever > np.maximum(for_rise, 0))[:, None]
-    stretches = stretches._replace(weight=stretches.weight * ~feverish)
+    def fevers(of: Stretches) -> Array:
+        return _fit(of, expected, FEVERS, *FEVER).log_odds + np.log(FEVER_CHANCE / len(FEVERS))
 
-    others = [
-        np.full(len(fever), np.log(1 - FEVER_CHANCE - DRIFT_CHANCE)),
-        np.log(FEVER_CHANCE) + log_mean(_fit(stretches, FEVERS, *FEVER).log_odds, 1),
-        np.log(DRIFT_CHANCE) + _fit(stretches, DAYS[None] / 28, *DRIFT).log_odds[:, 0],
-    ]
-    fit = rises(stretches)
-    return stretches, fit._replace(log_odds=fit.log_odds - log_sum(np.array(others), 0)[:, None])
+    rows = np.arange(len(log_prior))
+    plain, fever = rises(stretches), fevers(stretches)
+    best = (plain.log_odds + log_prior).argmax(1)
+    rest = stretches.celsius - plain.size[rows, best, None].clip(0, 1) * shapes[0, best]
+    fits = [plain]
+    # The likeliest fever by itself, and the likeliest on top of the best rise.
+    for days in (fever.argmax(1), fevers(stretches._replace(celsius=rest)).argmax(1)):
+        fit = rises(stretches._replace(weight=stretches.weight * ~FEVERS[days]))
+        fits.append(fit._replace(log_odds=fit.log_odds + fever[rows, days, None]))
+    log_odds, size, information = np.moveaxis(np.array(fits), 1, 0)
+    likeliest = log_sum(log_odds + log_prior, 2).argmax(0)
+
+    drift = _fit(stretches, expected, DAYS[None] / 28, *DRIFT).log_odds + np.log(DRIFT_CHANCE)
+    level = np.full_like(drift, np.log(1 - DRIFT_CHANCE))
+    without = log_sum(np.hstack([level, drift, fever]), 1)[:, None]
+    return Fit(log_sum(log_odds, 0) - without, size[likeliest, rows], information[likeliest, rows])
 
 
 def log_sum(values: Array, axis: int) -> Array:
@@ -115,10 +136,13 @@ def log_mean(values: Array, axis: int) -> Array:
     return log_sum(values, axis) - np.log(values.shape[axis])
 
 
-def _fit(stretches: Stretches, shapes: Array, mean: float, sd: float) -> Fit:
+def _fit(
+    stretches: Stretches, expected: Expected, shapes: Array, mean: Array | float, sd: Array | float
+) -> Fit:
     weight, shapes = stretches.weight, shapes.T.astype(float)
-    total = weight.sum(1, keepdims=True) + 1e-9
-    level = (weight * stretches.celsius).sum(1, keepdims=True) / total
+    total = weight.sum(1, keepdims=True) + expected.level_weight + 1e-9
+    level = (weight * stretches.celsius).sum(1, keepdims=True)
+    level = (level + expected.level * expected.level_weight) / total
     information = (weight @ shapes**2 - (weight @ shapes) ** 2 / total).clip(0)
     score = (weight * (stretches.celsius - level)) @ shapes
     precision = information + sd**-2

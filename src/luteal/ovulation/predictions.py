@@ -8,6 +8,7 @@ import pandas as pd
 from luteal.cohort import Shard
 from luteal.cohort.schema import Array, to_dates
 from luteal.cycle import Cycles, find_cycles
+from luteal.io.pregnancy import with_pregnancies
 from luteal.ovulation.curves import Estimates
 from luteal.ovulation.days import OK, STATUSES, Days, find_days
 
@@ -24,6 +25,7 @@ def prediction_table(
     """
     if today is not None:
         shard = shard.as_of(np.full(len(shard), today))
+    shard = with_pregnancies(shard)
     last = shard.last_entry if today is None else np.full(len(shard), today)
     cycles = find_cycles(shard)
     days = find_days(shard, cycles, last + ahead)

@@ -1,0 +1,59 @@
+"""A confirmed rise in temperature says when the next period is, better than the calendar can."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from luteal.cohort import Shard, ragged
+from luteal.cohort.schema import Array
+from luteal.cycle import Cycles, find_cycles
+from luteal.forecasting.renewal import NextPeriod
+from luteal.ovulation import evidence
+from luteal.ovulation.days import OK, Days, find_days
+from luteal.ovulation.estimates import PERIOD_CLASSES, Chances
+from luteal.ovulation.nights import find_nights
+from luteal.ovulation.verdicts import BIPHASIC, GOOD_ODDS, unanchored
+
+LOOK_BACK_DAYS, RECENT_DAYS = 28, 18
+CALENDAR_SHARE = 0.04
+"""Kept for what a rise cannot foretell, such as a pregnancy."""
+
+DayModel = Callable[[Shard, Cycles, Days], Chances]
+
+
+def sharpen(
+    model: DayModel, shard: Shard, today: Array, person: Array, calendar: NextPeriod
+) -> tuple[NextPeriod, Array]:
+    """These people's next periods, and for whom a rise has changed the calendar's answer."""
+    confirmed = _has_risen(shard, person, today[person])
+    if not confirmed.any():
+        return calendar, confirmed
+    risen = np.isin(np.arange(len(shard)), person[confirmed])
+    shard = shard.keep_people(risen)
+    cycles = find_cycles(shard)
+    days = find_days(shard, cycles, today[risen])
+    found, last = model(shard, cycles, days), np.flatnonzero(ragged.run_ends(days.person))
+    last = last[days.status[last] == OK]
+    confirmed[confirmed] = days.status[ragged.run_ends(days.person)] == OK
+
+    # The model takes today's log as whole, but she may yet bleed today: ask it as of yesterday.
+    starts_today = found.period[last - 1, 1] / found.period[last - 1, 1:].sum(1)
+    later = found.period[last, 1:-1] / found.period[last, 1:-1].sum(1, keepdims=True)
+    chances, p_unlogged = calendar.chances.copy(), calendar.p_unlogged.copy()
+    chances[confirmed] *= CALENDAR_SHARE
+    chances[confirmed, : PERIOD_CLASSES - 1] += (1 - CALENDAR_SHARE) * np.column_stack(
+        [starts_today, (1 - starts_today[:, None].astype(float)) * later]
+    )
+    chances[confirmed] /= chances[confirmed].sum(1, keepdims=True)
+    p_unlogged[confirmed] = found.unlogged[last]
+    return NextPeriod(chances, p_unlogged), confirmed
+
+
+def _has_risen(shard: Shard, person: Array, today: Array) -> Array:
+    """Since her last logged period, and lately enough that the high days may still be going on."""
+    cycles = find_cycles(shard)
+    first = np.maximum(cycles.start[cycles.containing(person, today)], today - LOOK_BACK_DAYS)
+    nightly = evidence.cut(find_nights(shard), person, first, first, today)
+    verdicts = unanchored(nightly, evidence.Expected(), GOOD_ODDS)
+    since = today - first - verdicts.chances @ evidence.DAYS
+    return (verdicts.status == BIPHASIC) & (since <= RECENT_DAYS)
