@@ -7,7 +7,7 @@ from logs import periods, shard_of
 
 from luteal.errors import LutealError
 from luteal.events.codec import decode, encode
-from luteal.events.store import store
+from luteal.events.store import fetch, store
 from luteal.events.tokens import Timelines
 from luteal.events.vocabulary import Vocabulary
 
@@ -111,3 +111,6 @@ def test_the_store_is_mapped_and_leaves_no_file(tmp_path):
     assert isinstance(stored.steps.base, np.memmap)
     assert [stored[i].tolist() for i in range(3)] == [part[0].tolist() for part in parts]
     assert not list(tmp_path.iterdir())
+    for _ in range(2):  # giving the pages back must not lose what they held
+        fetched = fetch(stored, np.array([2, 0]))
+        assert [fetched[i].tolist() for i in range(2)] == [parts[i][0].tolist() for i in (2, 0)]

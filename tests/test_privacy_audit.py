@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from logs import periods, shard_of
 from scipy.stats import mannwhitneyu
 
 import luteal
@@ -102,6 +103,14 @@ def test_three_disguised_copies_fail_the_cohort(healthy, kept, monkeypatch):
     assert [finding.verdict for finding in grounds.about_synthetic(model, shared, found)] == [
         "fail"
     ]
+
+
+@pytest.mark.parametrize(("alike", "copied"), [(4, 4), (5, 0)])
+def test_a_history_that_five_people_have_is_nobodys_whatever_their_shards(model, alike, copied):
+    log = periods(*np.cumsum(np.arange(20, 40)), days=3)
+    real = Cohort.collect([shard_of({f"p{who}": log}) for who in range(alike)], "real")
+    shared = Cohort.collect([shard_of({"new": [(day + 9, it) for day, it in log]})], "synthetic")
+    assert copies.find_copies(real, shared, model.vocabulary, 0)["copied"] == copied
 
 
 def test_what_is_shared_must_be_new_people_of_this_model_and_enough_of_them(healthy, model):

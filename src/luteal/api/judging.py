@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from luteal.api.checks import checked
 from luteal.api.models import load
 from luteal.errors import require
 from luteal.evaluation.tasks.standard import TASKS
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from luteal.events.model import EventModel
 
 
+@checked
 def audit(
     model: "Location | EventModel",
     source: Source,
@@ -49,6 +51,7 @@ def audit(
     return result
 
 
+@checked
 def evaluate(
     model: "Location | EventModel",
     source: Source,

@@ -1,8 +1,7 @@
 """A whole cohort's tokens in a memory-mapped file."""
 
 import mmap
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,22 +9,21 @@ import numpy as np
 from luteal.cohort import ragged
 from luteal.cohort.schema import Array
 from luteal.events.tokens import STEP, Timelines
+from luteal.training.spill import spill
 
 PEOPLE_AT_ONCE = 256
 
 
 def store(parts: Iterable[Timelines], folder: Path | None = None) -> Timelines:
-    """Spill timelines to disk as they come, and map them back as one.
-
-    The file has no name, so not even a killed run leaves anyone's history behind.
-    """
+    """Spill timelines to disk as they come, and map them back as one."""
     lengths = [np.zeros(0, np.int64)]
-    with tempfile.TemporaryFile(dir=folder) as file:
+
+    def each() -> Iterator[Array]:
         for part in parts:
-            file.write(part.steps.tobytes())
             lengths.append(part.lengths)
-        file.flush()
-        steps = np.asarray(np.memmap(file, STEP)) if file.tell() else np.zeros(0, STEP)
+            yield part.steps
+
+    steps = spill(each(), STEP, folder)
     return Timelines(steps, ragged.offsets_of(np.concatenate(lengths)))
 
 

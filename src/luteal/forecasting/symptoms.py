@@ -6,7 +6,7 @@ know, and every graded rating, rests on her own log alone.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +31,7 @@ from luteal.forecasting.phases import (
 
 MOST_COLUMNS = 200
 ROLLOUTS, ROLLOUT_LIMITS = 16, Limits(new_cycles=4, new_tokens=400)
+TEAM_EVENTS = 150_000
 MODEL_WEIGHT = 12.0
 """The sampled futures count as this many of her own days in each phase."""
 FLAT_WEIGHT = 0.25
@@ -96,9 +97,8 @@ def _rates(
         [not s.graded and set(s.scores) <= set(model.vocabulary.items) for s in symptoms]
     )
     if known.any():
-        sampled = _tally(_futures(model, shard, rng), symptoms)
-        their_totals, their_chances = (
-            part.reshape(len(shard), ROLLOUTS, PHASES, -1).sum(1) for part in sampled
+        their_totals, their_chances = np.concatenate(
+            [_tally_of_futures(model, some, symptoms, rng) for some in _teams(shard)], axis=1
         )
         weight = known * MODEL_WEIGHT / np.maximum(their_chances, MODEL_WEIGHT)
         totals, chances = totals + weight * their_totals, chances + weight * their_chances
@@ -127,12 +127,23 @@ def _tally(shard: Shard, symptoms: list[Symptom]) -> tuple[Array, Array]:
     return totals, np.where(graded, answers, days_in_phases(shard)[..., None])
 
 
-def _futures(model: EventModel, shard: Shard, rng: np.random.Generator) -> Shard:
+def _teams(shard: Shard) -> Iterator[Shard]:
+    """A few people at a time, since each future holds a copy of her whole history."""
+    team = np.cumsum(np.diff(shard.offsets) + ROLLOUT_LIMITS.new_tokens) // TEAM_EVENTS
+    return (shard.keep_people(team == number) for number in np.unique(team))
+
+
+def _tally_of_futures(
+    model: EventModel, shard: Shard, symptoms: list[Symptom], rng: np.random.Generator
+) -> Array:
+    """As `_tally`, added up over the futures that the model samples for each person."""
     prompts = encode(shard, model.vocabulary).without_end()
     drawn = sample(model.network, prompts, rng, rollouts=ROLLOUTS, limits=ROLLOUT_LIMITS)
     users = pd.DataFrame({"user_id": np.arange(len(drawn)).astype(str)})
     skip = prompts.lengths.repeat(ROLLOUTS)
-    return decode(drawn, model.vocabulary, users, np.zeros(len(drawn), np.int64), skip)
+    futures = decode(drawn, model.vocabulary, users, np.zeros(len(drawn), np.int64), skip)
+    tallies = _tally(futures, symptoms)
+    return np.stack([part.reshape(len(shard), ROLLOUTS, PHASES, -1).sum(1) for part in tallies])
 
 
 def _smoothed(by_phase: Array) -> Array:
