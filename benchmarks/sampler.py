@@ -2,17 +2,16 @@
 
 Both get the same prompts, must write the same number of tokens after each, draw from the top 100,
 and are timed with their prefill. Speed does not depend on the weights, so both are untrained.
-The peer is a GPT-2 of the same depth, width and vocabulary. Its prompts are sorted by length, and
-its dtype, cache and batch size are searched one after the other. It is timed on evenly spaced
-batches of the sorted prompts, since all of them would take an hour.
+The peer is a GPT-2 of the same depth, width and vocabulary. Its prompts are sorted by length, its
+dtype and cache are searched, and its batch is doubled until that gains nothing. It is timed on the
+middle batch of the sorted prompts, since all of them would take an hour.
 """
 
 import argparse
-import time
 
 import numpy as np
 import torch
-from transformers import GPT2Config, GPT2LMHeadModel
+from gpt2 import clock, gpt2, simulated_tokens
 
 import luteal
 from luteal.events.codec import encode
@@ -26,7 +25,9 @@ from luteal.training.device import choose_device
 
 CONTEXT = 1024
 EQUAL_PROMPT, EQUAL_NEW = 64, 192
-BATCH_SIZES = {"uneven": (16, 4, 32), "equal": (64, 128, 256)}
+FIRST_BATCH = {"cpu": {"uneven": 32, "equal": 64}, "cuda": {"uneven": 256, "equal": 512}}
+LEAST_GAIN = 1.05
+CACHES = ("dynamic", "static")
 
 
 def workloads(timelines, people):
@@ -49,51 +50,72 @@ def hold_open(network):
 
 
 def our_rate(network, prompts, lengths):
-    began, rng = time.perf_counter(), np.random.default_rng(0)
+    began, rng = clock(), np.random.default_rng(0)
     drawn = sample(network, prompts, rng, top_k=PAPER_TOP_K, limits=Limits(new_tokens=lengths))
-    seconds = time.perf_counter() - began
+    seconds = clock() - began
     assert (drawn.lengths - prompts.lengths >= lengths).all()
     return lengths.sum() / seconds
 
 
-def peer_rate(peer, prompts, lengths, people, dtype, cache, batch):
-    peer, order = peer.to(dtype), np.argsort(prompts.lengths, kind="stable")
-    batches = order[: len(order) // batch * batch].reshape(-1, batch)
-    count = max(people // batch, 1)
-    useful, began = 0, time.perf_counter()
-    for rows in batches[((np.arange(count) + 0.5) * len(batches) / count).astype(int)]:
-        width = prompts.lengths[rows].max()
-        tokens = torch.full((batch, width), END)
-        for at, row in enumerate(rows):
-            tokens[at, -prompts.lengths[row] :] = torch.tensor(prompts[row]["token"].tolist())
-        peer.generate(
-            tokens.to(peer.device),
-            attention_mask=(tokens != END).to(peer.device),
-            max_new_tokens=int(lengths[rows].max()),
-            do_sample=True,
-            top_k=PAPER_TOP_K,
-            cache_implementation=cache,
-            pad_token_id=END,
-        )
-        useful += lengths[rows].sum()
-    return useful / (time.perf_counter() - began)
+def peer_rate(network, prompts, lengths, dtype, cache, batch):
+    # A new one each time: it would keep its longest cache. A padded batch outruns its rows.
+    peer = gpt2(network.shape, network.vocabulary, network.device, n_positions=2 * CONTEXT)
+    peer = peer.to(dtype).eval()
+    rows = np.argsort(prompts.lengths, kind="stable")[(len(prompts) - batch) // 2 :][:batch]
+    tokens = torch.full((batch, prompts.lengths[rows].max()), END)
+    for at, row in enumerate(rows):
+        tokens[at, -prompts.lengths[row] :] = torch.tensor(prompts[row]["token"].tolist())
+    tokens = tokens.to(network.device)
+    options = {
+        "attention_mask": tokens != END,
+        "max_new_tokens": int(lengths[rows].max()),
+        "do_sample": True,
+        "top_k": PAPER_TOP_K,
+        "cache_implementation": cache,
+        "pad_token_id": END,
+    }
+    if tokens.is_cuda:  # there it compiles itself for a static cache, which is not counted
+
+        def enough(so_far, scores):
+            return so_far.new_full([batch], so_far.shape[1] > tokens.shape[1] + 4, dtype=bool)
+
+        peer.generate(tokens, stopping_criteria=[enough], **options)
+    began = clock()
+    peer.generate(tokens, **options)
+    return lengths[rows].sum() / (clock() - began)
 
 
-def best_peer_rate(peer, prompts, lengths, batch_sizes, people):
-    def rate(lengths, people, *setting):
-        found = peer_rate(peer, prompts, lengths, people, *setting)
+def best_peer_rate(network, prompts, lengths, batch, caches):
+    def rate(lengths, *setting):
+        try:
+            found = peer_rate(network, prompts, lengths, *setting)
+        except torch.OutOfMemoryError:
+            found = 0
         print(f"  Hugging Face {setting}, up to {lengths.max()} new: {found:,.0f}", flush=True)
         return found
 
-    first = batch_sizes[0]
-    dtypes, short = (torch.bfloat16, torch.float32), np.minimum(lengths, 4)
-    dtype = max(dtypes, key=lambda dtype: rate(short, 16, dtype, "dynamic", 16))
-    rates = {cache: rate(lengths, people, dtype, cache, first) for cache in ("dynamic", "static")}
-    cache = max(rates, key=rates.get)
-    others = [(cache, size) for size in batch_sizes[1:]]
-    if lengths.std():  # alone, a row waits for no longer one
-        others.append(("dynamic", 1))
-    return max(rates[cache], *(rate(lengths, people, dtype, *other) for other in others))
+    dtype, short = torch.bfloat16, np.minimum(lengths, 4)
+    if network.device.type == "cpu":
+        dtype = max(dtype, torch.float32, key=lambda dtype: rate(short, dtype, "dynamic", 16))
+    best, cache = max((rate(lengths, dtype, cache, batch), cache) for cache in caches)
+    while (batch := 2 * batch) <= len(prompts):
+        best, before = max(best, rate(lengths, dtype, cache, batch)), best
+        if best < LEAST_GAIN * before:
+            break
+    return best
+
+
+def compare(shape, vocabulary, timelines, people, caches=CACHES):
+    network = Network(shape, vocabulary).eval().to(choose_device())
+    hold_open(network)
+    for name, prompts, lengths in workloads(timelines, people):
+        print(f"{name}: prompts of {prompts.lengths.mean():.0f}, then {lengths.mean():.0f} tokens")
+        our_rate(network, prompts.take(np.arange(8)), np.full(8, 4))  # loads the kernels
+        ours = our_rate(network, prompts, lengths)
+        print(f"  Luteal, on {len(prompts):,} people: {ours:,.0f}", flush=True)
+        first = FIRST_BATCH[network.device.type][name]
+        theirs = best_peer_rate(network, prompts, lengths, first, caches)
+        print(f"{name}: {ours:,.0f} against {theirs:,.0f} tokens a second, {ours / theirs:.1f}x")
 
 
 def main():
@@ -101,32 +123,14 @@ def main():
     parser.add_argument("--preset", default="small", choices=PRESETS)
     parser.add_argument("--source", help="a cohort to take prompts from; by default, simulated")
     parser.add_argument("--people", type=int, default=2048)
-    parser.add_argument("--peer-people", type=int, default=32, help="timed for each setting")
     options = parser.parse_args()
-
-    cohort = luteal.read(options.source) if options.source else luteal.simulate(5_000, seed=11)
-    shard, shape = next(cohort.shards()), PRESETS[options.preset].architecture
-    vocabulary, device = Vocabulary.fit([shard]), choose_device()
-    network = Network(shape, vocabulary).eval().to(device)
-    hold_open(network)
-    config = GPT2Config(
-        vocab_size=len(vocabulary),
-        n_positions=2 * CONTEXT,  # a padded batch outruns each of its rows
-        n_embd=shape.width,
-        n_layer=shape.layers,
-        n_head=shape.heads,
-        bos_token_id=None,
-        eos_token_id=None,
-    )
-    peer = GPT2LMHeadModel(config).eval().to(device)
-
-    for name, prompts, lengths in workloads(encode(shard, vocabulary), options.people):
-        print(f"{name}: prompts of {prompts.lengths.mean():.0f}, then {lengths.mean():.0f} tokens")
-        our_rate(network, prompts.take(np.arange(8)), np.full(8, 4))  # compiles the kernels
-        ours = our_rate(network, prompts, lengths)
-        print(f"  Luteal: {ours:,.0f}", flush=True)
-        theirs = best_peer_rate(peer, prompts, lengths, BATCH_SIZES[name], options.peer_people)
-        print(f"{name}: {ours:,.0f} against {theirs:,.0f} tokens a second, {ours / theirs:.1f}x")
+    if options.source:
+        shard = next(luteal.read(options.source).shards())
+        vocabulary = Vocabulary.fit([shard])
+        timelines = encode(shard, vocabulary)
+    else:
+        vocabulary, timelines, _ = simulated_tokens(2 * options.people, held_out=1)
+    compare(PRESETS[options.preset].architecture, vocabulary, timelines, options.people)
 
 
 if __name__ == "__main__":

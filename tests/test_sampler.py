@@ -50,8 +50,9 @@ def test_cached_logits_equal_a_plain_forward_pass(preset, simulated, model):
     decoder.load(everyone.take(people, lengths), which, slots)
     for ahead in range(70):  # far enough for every window to roll
         decoder.roll(np.flatnonzero(decoder.is_full()))
-        cached, _ = decoder.step(slots)
-        plain = network.logits(*read_out(network, everyone.take(people, lengths + ahead)))
+        cached = decoder.step(slots, np.zeros(4, bool)).log()
+        hidden, inputs = read_out(network, everyone.take(people, lengths + ahead))
+        plain = network.logits(hidden, inputs).where(inputs.allowed, -np.inf).log_softmax(1)
         torch.testing.assert_close(cached, plain[which], atol=2e-4, rtol=1e-4)
         following = everyone.steps[everyone.offsets[people] + lengths + ahead][which]
         decoder.draw(

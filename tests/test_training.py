@@ -132,5 +132,5 @@ def test_one_cycle_follows_pytorchs():
 def test_orthogonalising_keeps_the_singular_vectors():
     matrix = torch.randn(40, 16, generator=torch.Generator().manual_seed(0))
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
-    core = left.T @ orthogonalise(matrix).float() @ right.T
+    core = left.T @ orthogonalise(matrix[None])[0].float() @ right.T
     torch.testing.assert_close(core, torch.eye(16), atol=0.35, rtol=0)

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,7 +17,8 @@ def suits_flash(device: torch.device, dtype: torch.dtype, head_size: int) -> boo
     return device.type == "cuda" and dtype == torch.bfloat16 and head_size % 8 == 0
 
 
-class FlashAttention(NamedTuple):
+@dataclass(frozen=True)
+class FlashAttention:
     """All windows in one kernel, on a GPU. Windows may be empty, so that shapes can repeat."""
 
     offsets: Tensor

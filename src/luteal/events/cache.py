@@ -8,8 +8,21 @@ from torch.nn import functional as F
 from luteal.cohort import ragged
 from luteal.cohort.schema import Array
 from luteal.events import attention_kernel
-from luteal.events.network import Attention
+from luteal.events.attention import Attention, suits_flash
 from luteal.events.presets import Architecture
+
+CPU_BYTES = 1 << 30
+GPU_SHARE, MOST_OF_FREE = 0.5, 0.8
+
+
+def affordable_slots(shape: Architecture, device: torch.device, dtype: torch.dtype) -> int:
+    numbers = 2 * shape.layers * shape.kv_heads * shape.context * shape.head_size
+    if device.type == "cpu":
+        return CPU_BYTES // (4 * numbers)
+    torch.cuda.empty_cache()
+    free, total = torch.cuda.mem_get_info(device)
+    # By the card's size where there is room, so that a seed repeats whatever else it holds.
+    return int(min(GPU_SHARE * total, MOST_OF_FREE * free)) // (dtype.itemsize * numbers)
 
 
 class KeyValueCache:
@@ -19,30 +32,28 @@ class KeyValueCache:
         self.shape = shape
         shares_keys = (shape.heads, shape.kv_heads) == (attention_kernel.HEADS, 1)
         self.has_kernel = device.type == "cpu" and shares_keys
-        size = (2, shape.layers, slots, shape.kv_heads, shape.context, shape.head_size)
+        self.has_flash = suits_flash(device, dtype, shape.head_size)
+        size = (2, shape.layers, slots, shape.context, shape.kv_heads, shape.head_size)
         if self.has_kernel:  # it reads nothing unwritten, so untouched pages cost nothing
             self.keys, self.values = torch.from_numpy(np.empty(size, np.float32))
         else:
             self.keys, self.values = torch.zeros(size, device=device, dtype=dtype)
-
-    @staticmethod
-    def bytes_per_slot(shape: Architecture) -> int:
-        return 8 * shape.layers * shape.kv_heads * shape.context * shape.head_size
 
     def fill(
         self, layers: list[tuple[Tensor, Tensor]], sizes: Array, window: Array, slots: Array
     ) -> None:
         """Copy packed windows in: `slots[i]` gets `window[i]`, so rollouts share one prefill."""
         row, position = ragged.expand(sizes[window])
-        source = self._index(ragged.offsets_of(sizes)[window][row] + position)
-        at = (self._index(slots[row]), slice(None), self._index(position))
+        cells = ragged.offsets_of(sizes)[window][row], slots[row] * self.shape.context
+        source, target = torch.from_numpy(np.stack(cells) + position).to(self.keys.device)
         for layer, (keys, values) in enumerate(layers):
-            self.keys[layer][at] = keys[source].to(self.keys.dtype)
-            self.values[layer][at] = values[source].to(self.keys.dtype)
+            self._store(layer, target, keys.index_select(0, source), values.index_select(0, source))
 
-    def attention(self, slots: Array, positions: Array) -> Attention:
+    def attention(self, slots: Tensor, positions: Tensor) -> Attention:
         """Attention for one new token in each of these slots, which it also stores."""
-        return (self._ragged if self.has_kernel else self._padded)(slots, positions)
+        if self.has_kernel:
+            return self._ragged(slots.numpy(), positions.numpy())
+        return (self._flash if self.has_flash else self._padded)(slots, positions)
 
     def _ragged(self, slots: Array, positions: Array) -> Attention:
         kernel = attention_kernel.kernel(self.shape.head_size)
@@ -50,29 +61,49 @@ class KeyValueCache:
         def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
             out = torch.empty(queries.shape)
             new = (x.float().contiguous().numpy() for x in (queries, keys[:, 0], values[:, 0]))
-            stored = (x[layer, :, 0].numpy() for x in (self.keys, self.values))
+            stored = (x[layer, :, :, 0].numpy() for x in (self.keys, self.values))
             kernel(*new, *stored, slots, positions, out.numpy())
             return out.flatten(1)
 
         return attend
 
-    def _padded(self, slots: Array, positions: Array) -> Attention:
-        rows, length = int(slots.max()) + 1, int(positions.max()) + 1
-        reach = np.zeros(rows, np.int64)
-        reach[slots] = positions
-        visible = self._index(np.arange(length)) <= self._index(reach)[:, None, None, None]
-        slot, position = self._index(slots), self._index(positions)
+    def _flash(self, slots: Tensor, positions: Tensor) -> Attention:
+        context, sharing = self.shape.context, self.shape.heads // self.shape.kv_heads
+        starts = slots * context
+        cells, lengths = starts + positions, (positions + 1).int()
+        key_offsets = F.pad(starts.int(), (0, 1))  # `lengths` say where each ends
+        query_offsets = sharing * torch.arange(len(slots) + 1, device=slots.device).int()
 
         def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-            self.keys[layer][slot, :, position] = keys.to(self.keys.dtype)
-            self.values[layer][slot, :, position] = values.to(self.keys.dtype)
+            self._store(layer, cells, keys, values)
             # Heads that share a key are laid out as that key's several queries.
-            grouped = queries.unflatten(1, (self.shape.kv_heads, -1)).to(self.keys.dtype)
-            spread = grouped.new_zeros(rows, *grouped.shape[1:]).index_copy_(0, slot, grouped)
-            k, v = (x[layer, :rows, :, :length] for x in (self.keys, self.values))
-            return F.scaled_dot_product_attention(spread, k, v, visible)[slot].flatten(1)
+            grouped = queries.reshape(-1, *keys.shape[1:])
+            stored = (x[layer].flatten(0, 1) for x in (self.keys, self.values))
+            attended, *_ = torch.ops.aten._flash_attention_forward(
+                *(grouped, *stored, query_offsets, key_offsets, sharing, context),
+                dropout_p=0.0,
+                is_causal=False,
+                return_debug_mask=False,
+                seqused_k=lengths,
+            )
+            return attended.reshape(len(queries), -1)
 
         return attend
 
-    def _index(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self.keys.device)
+    def _padded(self, slots: Tensor, positions: Tensor) -> Attention:
+        rows, length = int(slots.max()) + 1, int(positions.max()) + 1
+        reach = positions.new_zeros(rows).index_copy_(0, slots, positions)
+        visible = torch.arange(length, device=slots.device) <= reach[:, None, None, None]
+
+        def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+            self._store(layer, slots * self.shape.context + positions, keys, values)
+            grouped = queries.unflatten(1, (self.shape.kv_heads, -1)).to(self.keys.dtype)
+            spread = grouped.new_zeros(rows, *grouped.shape[1:]).index_copy_(0, slots, grouped)
+            k, v = (x[layer, :rows, :length].transpose(1, 2) for x in (self.keys, self.values))
+            return F.scaled_dot_product_attention(spread, k, v, visible)[slots].flatten(1)
+
+        return attend
+
+    def _store(self, layer: int, cells: Tensor, keys: Tensor, values: Tensor) -> None:
+        for stored, new in ((self.keys, keys), (self.values, values)):
+            stored[layer].flatten(0, 1).index_copy_(0, cells, new.to(stored.dtype))

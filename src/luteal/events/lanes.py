@@ -1,10 +1,12 @@
-"""Independent jobs on a CPU, a core each.
+"""Independent jobs side by side: a core each on a CPU, and a stream each on a GPU.
 
 A decoding step is hundreds of small operations. Cores that split each one mostly wait for each
-other; cores that run a batch each do not.
+other; cores that run a batch each do not. A GPU would wait for the state machine between steps,
+so it takes two batches by turns.
 """
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
@@ -14,10 +16,12 @@ from luteal.training.device import precision
 
 MOST_LANES = 8
 """Beyond this they queue for Python's lock."""
+GPU_LANES = 2
 
 
 def lanes_for(device: torch.device, most: int) -> int:
-    return max(min(torch.get_num_threads(), MOST_LANES, most), 1) if device.type == "cpu" else 1
+    wanted = min(torch.get_num_threads(), MOST_LANES) if device.type == "cpu" else GPU_LANES
+    return max(min(wanted, most), 1)
 
 
 def side_by_side(
@@ -36,6 +40,8 @@ def side_by_side(
 
     if len(lanes) == 1:
         return run(lanes[0])
+    if next(network.parameters()).is_cuda:
+        return run(_by_turns(lanes))
     threads = torch.get_num_threads()
     torch.set_num_threads(max(threads // len(lanes), 1))
     with ThreadPoolExecutor(len(lanes)) as pool:
@@ -45,3 +51,15 @@ def side_by_side(
         finally:
             stopped.set()
             torch.set_num_threads(threads)
+
+
+def _by_turns(lanes: list[Iterator[int]]) -> Iterator[int]:
+    torch.cuda.synchronize()
+    turns = deque((lane, torch.cuda.Stream()) for lane in lanes)
+    while turns:
+        lane, stream = turns.popleft()
+        with torch.cuda.stream(stream):
+            value = next(lane, None)
+        if value is not None:
+            turns.append((lane, stream))
+            yield value

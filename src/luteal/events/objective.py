@@ -1,28 +1,29 @@
-"""What the event model is trained to do: predict the next token and this cycle's length."""
+"""The event model's task for the training loop: which windows make each step, and their loss."""
 
 import math
 import zlib
-from functools import lru_cache
+from collections.abc import Iterable
 
 import numpy as np
-import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from luteal.cohort.schema import Array
-from luteal.events.machine import EARLIEST, UNSCORED
-from luteal.events.network import Network, PackedAttention
+from luteal.events.attention import PackedAttention, suits_flash
+from luteal.events.gpu_steps import GpuSteps
+from luteal.events.loss import summed, surprises
+from luteal.events.machine import UNSCORED
+from luteal.events.network import Network
 from luteal.events.tokens import Timelines
 from luteal.events.windows import Batch, all_windows, in_batches, pack, window_sizes
 from luteal.training import distributed
-from luteal.training.device import precision, to_device
+from luteal.training.device import fast_dtype, precision, to_device
 
-LENGTH_WEIGHT = 0.25
 MIN_STEPS_PER_EPOCH = 12
 """Batches shrink for a small cohort, so that validation can catch it being memorised."""
 VALIDATION_BATCHES, VALIDATION_BATCH_TOKENS = 48, 2048
 CPU_VALIDATION_WORK = 5e11
 """Tokens times weights: on a CPU, a large network validates on less, in about the same seconds."""
+GPU_VALIDATION_BATCH_TOKENS = 1 << 15
 
 
 def losses(network: Network, batch: Batch, *, masked: bool) -> tuple[Tensor, Tensor]:
@@ -30,22 +31,11 @@ def losses(network: Network, batch: Batch, *, masked: bool) -> tuple[Tensor, Ten
     inputs = to_device(batch.inputs, network.device)
     targets = to_device(batch.targets, network.device)
     hidden = network(inputs, PackedAttention(batch.sizes))
-    logits = network.logits(hidden, inputs)
-    if masked:
-        logits = torch.where(inputs.allowed, logits, -math.inf)
-    tokens = F.cross_entropy(logits, targets.tokens, ignore_index=UNSCORED, reduction="none")
-    lengths = torch.zeros_like(tokens)
-    if network.cycle_head:
-        asked = torch.nonzero(targets.length_bounds[:, 0])[:, 0]
-        clock = inputs.clock[asked]
-        length = network.cycle_head(hidden.index_select(0, asked), clock)
-        lengths[asked] = length.loss(targets.length_bounds[asked], clock[:, EARLIEST])
-    return tokens, lengths
+    return surprises(network, hidden, inputs, targets, masked=masked)
 
 
 def total_loss(network: Network, batch: Batch) -> Tensor:
-    tokens, lengths = losses(network, batch, masked=network.shape.grammar)
-    return tokens.sum() + LENGTH_WEIGHT * lengths.sum()
+    return summed(*losses(network, batch, masked=network.shape.grammar))
 
 
 class NextEventTask:
@@ -72,26 +62,33 @@ class NextEventTask:
             all_windows(validation.lengths - 1, context)
         )
         self.validation_batches = in_batches(held_out, VALIDATION_BATCH_TOKENS)[:VALIDATION_BATCHES]
-        self._epoch = lru_cache(maxsize=1)(self._shuffle)
+        self.compiles = False
+        """Whether a GPU's steps are worth compiling; see `worth_compiling`."""
+        self._epoch: tuple[int, list[Array]] = (-1, [])
+        self._gpu_steps: GpuSteps | None = None
+        self._on_gpu: list[Batch] = []
 
     def backward(self, network: Network, step: int) -> None:
-        epoch, index = divmod(step, self.steps_per_epoch)
-        windows = self._epoch(epoch)[index]
-        windows = distributed.share_of(windows[np.argsort(window_sizes(windows))])
-        if not len(windows):
-            return
-        batch = pack(self.training, windows, network.rules)
-        with precision(network):
-            loss = total_loss(network, batch)
         # A fixed divisor: every token weighs the same, whatever shares its batch.
-        (loss * distributed.world_size() / self.batch_tokens).backward()
+        weight = distributed.world_size() / self.batch_tokens
+        if suits_flash(network.device, fast_dtype(network.tokens.weight), network.shape.head_size):
+            if not self._gpu_steps or self._gpu_steps.network is not network:
+                self._gpu_steps = GpuSteps(network, self.training, weight, self.compiles)
+            self._gpu_steps.backward(step, self.windows_of)
+        elif len(windows := self.windows_of(step)):
+            with precision(network):
+                loss = total_loss(network, pack(self.training, windows, network.rules))
+            (weight * loss).backward()
+
+    def windows_of(self, step: int) -> Array:
+        """This process's share, the longest first: a GPU then ends on its shortest jobs."""
+        epoch, index = divmod(step, self.steps_per_epoch)
+        windows = self._batches(epoch)[index]
+        return distributed.share_of(windows[np.argsort(window_sizes(windows))[::-1]])
 
     def validation_loss(self, network: Network) -> float:
         total, scored = 0.0, 0
-        work = VALIDATION_BATCH_TOKENS * sum(weight.numel() for weight in network.parameters())
-        affordable = math.ceil(CPU_VALIDATION_WORK / work) if network.device.type == "cpu" else None
-        for windows in distributed.share_of(self.validation_batches[:affordable]):
-            batch = pack(self.validation, windows, network.rules)
+        for batch in self._validating(network):
             total += total_loss(network, batch).item()
             scored += int((batch.targets.tokens != UNSCORED).sum())
         all_loss, all_scored = distributed.total(total, scored)
@@ -104,8 +101,23 @@ class NextEventTask:
 
     def people_seen(self, steps: int) -> Array:
         """The training people who are in any of the first `steps` batches."""
-        return np.unique(np.concatenate([self.windows[:0], *self._epoch(0)[:steps]])["person"])
+        return np.unique(np.concatenate([self.windows[:0], *self._batches(0)[:steps]])["person"])
 
-    def _shuffle(self, epoch: int) -> list[Array]:
-        windows = np.random.default_rng([self.seed, epoch]).permutation(self.windows)
-        return in_batches(windows, self.batch_tokens)
+    def _batches(self, epoch: int) -> list[Array]:
+        if self._epoch[0] != epoch:
+            windows = np.random.default_rng([self.seed, epoch]).permutation(self.windows)
+            self._epoch = epoch, in_batches(windows, self.batch_tokens)
+        return self._epoch[1]
+
+    def _validating(self, network: Network) -> Iterable[Batch]:
+        if network.device.type == "cpu":
+            work = VALIDATION_BATCH_TOKENS * sum(each.numel() for each in network.parameters())
+            affordable = self.validation_batches[: math.ceil(CPU_VALIDATION_WORK / work)]
+            ours = distributed.share_of(affordable)
+            return (pack(self.validation, windows, network.rules) for windows in ours)
+        if not self._on_gpu:
+            windows = distributed.share_of(np.concatenate(self.validation_batches))
+            for some in in_batches(windows, GPU_VALIDATION_BATCH_TOKENS):
+                batch = pack(self.validation, some, network.rules)
+                self._on_gpu.append(batch._replace(inputs=to_device(batch.inputs, network.device)))
+        return self._on_gpu

@@ -3,26 +3,24 @@
 Every prompt that is started is run to its END, so the order of finishing selects nobody.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from luteal.cohort.schema import Array
-from luteal.events.cache import KeyValueCache
-from luteal.events.decoder import Decoder
+from luteal.events.cache import affordable_slots
+from luteal.events.decoder import Decoder, for_decoding
 from luteal.events.lanes import lanes_for, side_by_side
 from luteal.events.network import Network
 from luteal.events.tokens import CS, END, Timelines
+from luteal.training.device import fast_dtype
 
 MOST_TOKENS = 200_000
 MOST_DAYS = 60 * 365
 SLOTS = {"cpu": 1024, "cuda": 4096}
-CACHE_BYTES = {"cpu": 1 << 30, "cuda": 16 << 30}
 FEWEST_TO_A_LANE, STRAGGLERS = 128, 16
-REFILL_SHARE = 1 / 32
+REFILL_SHARE = {"cpu": 1 / 32, "cuda": 1 / 8}
 """Free slots cost nothing, so they wait until this many can share one prefill."""
 
 
@@ -53,40 +51,41 @@ def sample(
     last_step = (prompts.lengths + limits.new_tokens).repeat(rollouts)
     last_block = (prompts.count(CS) + limits.new_cycles).repeat(rollouts)
     lanes = lanes_for(network.device, len(timelines) // FEWEST_TO_A_LANE)
-    affordable = CACHE_BYTES[kind] // lanes // KeyValueCache.bytes_per_slot(network.shape)
+    network, dtype = for_decoding(network), fast_dtype(network.tokens.weight)
+    affordable = affordable_slots(network.shape, network.device, dtype) // lanes
     stragglers: list[int] = []
 
     def lane(jobs: Array, rng: np.random.Generator, leaves: int, sharing: int) -> Iterator[int]:
-        """Run all but the last `leaves` of these timelines; each step yields how many it ended.
+        """Run all but the last `leaves` of these timelines; yields how many have ended meanwhile.
 
         Each `sharing` timelines in a row begin alike.
         """
         decoder = Decoder(network, max(min(slots or SLOTS[kind], affordable, len(jobs)), 1))
         job, busy = np.zeros(decoder.slots, np.int64), np.zeros(decoder.slots, bool)
+        ended = jobs[:0]
         while len(jobs) or busy.sum() > leaves:
             free, full = np.flatnonzero(~busy)[: len(jobs)], busy & decoder.is_full()
             running = np.flatnonzero(busy & ~full)
-            if len(free) + full.sum() > REFILL_SHARE * len(running):
+            if len(free) + full.sum() > REFILL_SHARE[kind] * len(running):
                 job[free], jobs, busy[free] = jobs[: len(free)], jobs[len(free) :], True
                 _, first, which = np.unique(job[free] // sharing, True, True)
                 decoder.load(Timelines.join([timelines[i] for i in job[free][first]]), which, free)
                 decoder.roll(np.flatnonzero(full))
                 running = np.flatnonzero(busy)
 
-            logits, inputs = decoder.step(running)
             states = decoder.readers.states
             over = decoder.lengths[running] >= last_step[job[running]]
             over |= states["blocks"][running] >= last_block[job[running]]
             over |= states["elapsed"][running] >= MOST_DAYS
-            logits[:, END] += torch.from_numpy(over * np.float32(1e9)).to(network.device)
-            chances = torch.where(inputs.allowed, logits, -math.inf).softmax(-1)
+            chances = decoder.step(running, over)
+            yield len(ended)  # here, so that another lane can prepare while a GPU works on this
             decoder.draw(running, chances.cpu().numpy(), top_k, rng)
 
             ended = running[decoder.last_tokens(running) == END]
             for slot in ended:
                 timelines[job[slot]] = decoder.history(slot).copy()
             busy[ended] = False
-            yield len(ended)
+        yield len(ended)
         for slot in np.flatnonzero(busy).tolist():
             timelines[job[slot]] = decoder.history(slot).copy()
             stragglers.append(job[slot])

@@ -53,4 +53,4 @@ def precision(network: nn.Module) -> torch.autocast:
 
 def to_device(arrays: Arrays, device: torch.device) -> Arrays:
     """A named tuple of arrays as one of tensors."""
-    return type(arrays)(*(torch.from_numpy(array).to(device) for array in arrays))
+    return type(arrays)(*(torch.as_tensor(array, device=device) for array in arrays))
