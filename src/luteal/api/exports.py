@@ -1,15 +1,31 @@
 """Cohorts and models, written for other tools."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, get_args
 
+import numpy as np
+
+from luteal.cohort.schema import Array
 from luteal.errors import require
-from luteal.io import Source, export_csv, read
+from luteal.io import Source, export_csv, export_meds, read
 from luteal.output import Location
+from luteal.stats.split import TEST, TRAIN, VALIDATION, split_of
+
+ExportFormat = Literal["csv", "meds"]
+MEDS_SPLITS = {TRAIN: "train", VALIDATION: "tuning", TEST: "held_out"}
 
 
 def export(
-    source: Source, out: Location, *, format: Literal["csv"] = "csv", force: bool = False
+    source: Source, out: Location, *, format: ExportFormat = "csv", force: bool = False
 ) -> None:
-    """Write a cohort as a folder of CSV tables that `read` gives back unchanged."""
-    require(format == "csv", f"there is no export format {format!r}; use csv")
-    export_csv(read(source), out, force=force)
+    """Write a cohort as a folder that `read` takes back: CSV tables, or a MEDS dataset."""
+    formats = get_args(ExportFormat)
+    require(format in formats, f"there is no export format {format!r}; use {', '.join(formats)}")
+    if format == "meds":
+        export_meds(read(source), out, _meds_splits, force=force)
+    else:
+        export_csv(read(source), out, force=force)
+
+
+def _meds_splits(user_ids: Iterable[str]) -> Array:
+    return np.array([MEDS_SPLITS[split] for split in split_of(user_ids)])

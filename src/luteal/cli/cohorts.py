@@ -35,7 +35,7 @@ def import_(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Read tables of events, cycles or people into a cohort folder."""
+    """Read tables and apps' exports into a cohort folder."""
     from luteal.io import describe_import
 
     cohort = luteal.read(

@@ -18,9 +18,9 @@ app = Typer()
 def export(
     sources: Sources,
     out: Annotated[Path, Option(help="The folder to write.")],
-    format: Annotated[Literal["csv"], Option()] = "csv",
+    format: Annotated[Literal["csv", "meds"], Option()] = "csv",
     force: Force = False,
 ) -> None:
-    """Write a cohort as CSV tables that import back unchanged."""
+    """Write a cohort as CSV tables or as a MEDS dataset."""
     luteal.export(sources, out, format=format, force=force)
     echo(f"Wrote {out}")

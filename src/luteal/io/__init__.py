@@ -1,5 +1,6 @@
 """Tables in, cohorts and results out."""
 
+from luteal.io.apps.meds_export import export_meds
 from luteal.io.export import export_csv
 from luteal.io.reader import Source, read
 from luteal.io.results import check_table_target, write_csv, write_table
@@ -10,6 +11,7 @@ __all__ = [
     "check_table_target",
     "describe_import",
     "export_csv",
+    "export_meds",
     "read",
     "write_csv",
     "write_table",

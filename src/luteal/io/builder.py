@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import Shard, ragged
-from luteal.cohort.readings import Readings, Series
-from luteal.cohort.schema import SPAN_KINDS, Array, Item, to_dates
+from luteal.cohort.readings import DAY_SECONDS, Readings, Series
+from luteal.cohort.schema import OPEN_END, SPAN_KINDS, UNOBSERVED, Array, Item, to_dates, to_days
 from luteal.errors import LutealError
 from luteal.io import limits
+from luteal.io.coverage import Coverage, Stretch, without
 from luteal.io.people import FACTS, FLAGS, People
 from luteal.io.pregnancy import with_pregnancies
 from luteal.io.sorter import EventSorter, ReadingSorter
@@ -25,11 +26,14 @@ class Builder:
     def __init__(self, sorter: EventSorter, readings: ReadingSorter, tally: Tally) -> None:
         self.tally = tally
         self.people = People(tally)
+        self.coverage = Coverage()
         self.items: dict[Item, int] = {}
         self.series: dict[Series, int] = {}
         self._sorter = sorter
         self._readings = readings
         self._spans: list[pd.DataFrame] = []
+        self._has_exports = False
+        """From then on, the first of `_spans` holds all that came before."""
         self._tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
         nobody = np.zeros(0, dtype=np.int32)
         self.add_spans(nobody, nobody, nobody, SPAN_KINDS[0])
@@ -42,6 +46,7 @@ class Builder:
                 "check --columns, and remove free text or round measurements"
             )
         if len(day):
+            self.coverage.saw_events(person, day, items, item)
             self._sorter.add(person, day, np.array(numbers)[item])
 
     def add_readings(self, person: Array, second: Array, celsius: Array, series: Series) -> None:
@@ -53,11 +58,32 @@ class Builder:
                     f"the temperatures name over {limits.SERIES:,} devices; "
                     "number each person's devices from 1"
                 )
+            self.coverage.saw_readings(person, second // DAY_SECONDS)
             self._readings.add(person, np.full(len(person), number), second, celsius)
 
     def add_spans(self, person: Array, start: Array, end: Array, kind: Array | str) -> None:
         spans = {"person": person, "start": to_dates(start), "end": to_dates(end), "kind": kind}
         self._spans.append(pd.DataFrame(spans))
+
+    def observe(
+        self, person: int, watched: Sequence[Stretch], spans: Sequence[tuple[int, int, str]]
+    ) -> None:
+        """An export fills days that her cohort had as unobserved, and ends spans left open."""
+        if not self._has_exports:
+            self._spans, self._has_exports = [pd.concat(self._spans)], True
+        earlier = self._spans[0]
+        is_hers = earlier["person"].to_numpy() == person
+        hers, self._spans[0] = earlier[is_hers], earlier[~is_hers]
+        restated = {(start, kind) for start, _, kind in spans}
+        for start, end, kind in zip(
+            to_days(hers["start"]).tolist(),
+            to_days(hers["end"]).tolist(),
+            hers["kind"],
+            strict=True,
+        ):
+            if end != OPEN_END or (start, kind) not in restated:
+                for first, last in without((start, end), watched if kind == UNOBSERVED else []):
+                    self.add_spans(np.array([person]), np.array([first]), np.array([last]), kind)
 
     def add_shard(self, shard: Shard) -> None:
         person = self.people.number(shard.users["user_id"].tolist())

@@ -1,10 +1,11 @@
-"""Whose rows are these? Tables without ids are one person's only while nothing contradicts it."""
+"""Whose rows are these? Files without ids are one person's only while nothing contradicts it."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import combinations
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -13,23 +14,36 @@ from luteal.errors import LutealError
 from luteal.io import limits
 from luteal.io.headers import header_key
 from luteal.io.people import People
-from luteal.io.table import Rows, Table
+from luteal.io.table import Column, Rows, Table
 
 UserFrom = Literal["folder", "filename"]
 ME = "me"
 TOTALS = ("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "Average", "Mean")
 NEAR_DAYS = 1
 """How far two logs of one person may differ on when a period began."""
+NEAR_CELSIUS = 0.05
 REMEDY = "name the owners with --user-from filename or folder, or --columns user_id=HEADER"
 _NAMES_A_PERSON = re.compile("id$|name|user|participant|subject|person|patient|client|wom[ae]n")
+
+
+class Unnamed(Protocol):
+    """A table or an app's export."""
+
+    name: str
+
+    @property
+    def path(self) -> Path | None: ...
+
+    def error(self, problem: str) -> LutealError: ...
 
 
 class Owners:
     def __init__(self, people: People, user_from: UserFrom | None) -> None:
         self._people = people
         self._user_from = user_from
-        self._unnamed: list[Table] = []
-        self._period_days: dict[Table, set[int]] = defaultdict(set)
+        self._unnamed: list[Unnamed] = []
+        self._period_days: dict[Unnamed, set[int]] = defaultdict(set)
+        self._readings: dict[object, list[tuple[Unnamed, Array, Array]]] = defaultdict(list)
 
     def is_unnamed(self, table: Table) -> bool:
         return not table.has("user_id") and self._user_from is None
@@ -41,26 +55,29 @@ class Owners:
         for header in unread:
             if header == table.headers[0].strip() or _NAMES_A_PERSON.search(header_key(header)):
                 raise table.error(f"it has no user_id, but {header!r} may name people; {REMEDY}")
-        self._unnamed.append(table)
-        if len(self._unnamed) > limits.UNNAMED_TABLES:
-            raise table.error(
-                f"over {limits.UNNAMED_TABLES} tables without a user_id are hardly one person's; "
-                f"{REMEDY}"
-            )
+        self._admit_unnamed(table)
+
+    def of_export(self, export: Unnamed, period_days: Array, *, counts: bool) -> int:
+        """Its owner's person number. Of the several parts of one export, only one `counts`."""
+        if self._user_from is None:
+            if counts:
+                self._admit_unnamed(export)
+            if len(period_days):
+                self._period_days[export].update(period_days.tolist())
+        return int(self._people.number([self._owner(export)])[0])
+
+    def saw_readings(
+        self, export: Unnamed, kind: object, second: Sequence[int], celsius: Sequence[float]
+    ) -> None:
+        """Readings of one `kind` agree wherever one person's exports overlap."""
+        if self._user_from is None:
+            self._readings[kind].append((export, np.array(second), np.array(celsius)))
 
     def of(self, rows: Rows) -> Array:
         """Each row's person number."""
         if not rows.table.has("user_id"):
             return self._people.number([self._owner(rows.table)]).repeat(len(rows))
-        ids = rows.text("user_id")
-        rows.refuse(ids.is_in([""]), "user_id", "is empty; give every row its person's id")
-        rows.refuse(
-            ids.per_row(ids.words.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]+$|[\r\n]")),
-            "user_id",
-            "has a line break, or was rounded by a spreadsheet; save the ids as plain text",
-        )
-        totals = ids.is_in(TOTALS)
-        rows.refuse(totals, "user_id", "marks a summary of other rows; remove this row")
+        ids = ids_in(rows)
         return ids.per_row(self._people.number(ids.words.tolist()))
 
     def saw_periods(self, table: Table, days: Array) -> None:
@@ -78,13 +95,23 @@ class Owners:
         if self._unnamed and ids - {ME}:
             raise self._unnamed[0].error(f"it has no user_id, and other sources do; {REMEDY}")
         for (one, days), (other, other_days) in combinations(self._period_days.items(), 2):
-            if _disagree(days, other_days):
-                raise LutealError(
-                    f"{one.name} and {other.name} have no user_id, and different periods over "
-                    f"the same dates; {REMEDY}"
-                )
+            typed = isinstance(one, Table) and isinstance(other, Table)
+            if _disagree(days, other_days, strictly=typed):
+                raise _two_people(one, other, "periods")
+        for theirs in self._readings.values():
+            for (one, *first), (other, *second) in combinations(theirs, 2):
+                if _differ(first, second) and _differ(second, first):
+                    raise _two_people(one, other, "temperatures")
 
-    def _owner(self, table: Table) -> str:
+    def _admit_unnamed(self, source: Unnamed) -> None:
+        self._unnamed.append(source)
+        if len(self._unnamed) > limits.UNNAMED_TABLES:
+            raise source.error(
+                f"over {limits.UNNAMED_TABLES} files without a user_id are hardly one person's; "
+                f"{REMEDY}"
+            )
+
+    def _owner(self, table: Unnamed) -> str:
         if self._user_from is None:
             return ME
         if table.path is None:
@@ -97,12 +124,49 @@ class Owners:
         return name.strip() or ME
 
 
-def _disagree(days: set[int], other: set[int]) -> bool:
-    """Whether, over the dates that both logs cover, one has a period that the other lacks."""
-    first, last = max(min(days), min(other)), min(max(days), max(other))
-    return any(
-        first <= day <= last and theirs.isdisjoint(range(day - NEAR_DAYS, day + NEAR_DAYS + 1))
-        for ours, theirs in ((days, other), (other, days))
-        for day in ours
-        if day - 1 not in ours
+def ids_in(rows: Rows) -> Column:
+    ids = rows.text("user_id")
+    rows.refuse(ids.is_in([""]), "user_id", "is empty; give every row its person's id")
+    rows.refuse(
+        ids.per_row(ids.words.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]+$|[\r\n]")),
+        "user_id",
+        "has a line break, or was rounded by a spreadsheet; save the ids as plain text",
     )
+    rows.refuse(ids.is_in(TOTALS), "user_id", "marks a summary of other rows; remove this row")
+    return ids
+
+
+def _two_people(one: Unnamed, other: Unnamed, what: str) -> LutealError:
+    return LutealError(
+        f"{one.name} and {other.name} have no user_id, and different {what} over the same dates; "
+        f"{REMEDY}"
+    )
+
+
+def _disagree(days: set[int], other: set[int], *, strictly: bool) -> bool:
+    """Whether, over the dates that both logs cover, one has a period that the other lacks.
+
+    People correct their periods, and keep one app better than another. So unless it is to be
+    taken `strictly`, each log must lack most of the other's.
+    """
+    first, last = max(min(days), min(other)), min(max(days), max(other))
+    lacking = [
+        [
+            theirs.isdisjoint(range(day - NEAR_DAYS, day + NEAR_DAYS + 1))
+            for day in ours
+            if first <= day <= last and day - 1 not in ours
+        ]
+        for ours, theirs in ((days, other), (other, days))
+    ]
+    if strictly:
+        return any(map(any, lacking))
+    return all(2 * sum(periods) > len(periods) for periods in lacking)
+
+
+def _differ(ours: Sequence[Array], theirs: Sequence[Array]) -> bool:
+    """Whether most of our readings in the time that theirs span are not among theirs."""
+    (second, celsius), (their_second, their_celsius) = ours, theirs
+    inside = (their_second.min() <= second) & (second <= their_second.max())
+    _, here, there = np.intersect1d(second, their_second, return_indices=True)
+    same = np.abs(celsius[here] - their_celsius[there]) <= NEAR_CELSIUS
+    return bool(2 * same.sum() < len(np.unique(second[inside])))

@@ -1,6 +1,6 @@
 """Any number of sources become one cohort."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,9 @@ import pandas as pd
 from luteal.cohort import COHORT_FORMAT, Cohort, Origin, Shard
 from luteal.cohort.schema import BLEEDING
 from luteal.errors import LutealError
+from luteal.io.apps import meds
+from luteal.io.apps.log import Log
+from luteal.io.apps.merge import add_logs
 from luteal.io.builder import Builder
 from luteal.io.cycle_rows import add_cycles
 from luteal.io.dates import DateOrder, DateReader
@@ -20,7 +23,7 @@ from luteal.io.headers import Headers, header_key
 from luteal.io.intake import Intake
 from luteal.io.owners import Owners, UserFrom
 from luteal.io.sorter import open_reading_sorter, open_sorter
-from luteal.io.sources import Source, flatten, open_source, read_ids
+from luteal.io.sources import Opened, Opener, Source, flatten, read_ids
 from luteal.io.table import Table
 from luteal.io.tally import Tally
 from luteal.progress import Report, log, progress
@@ -38,7 +41,9 @@ def read(
     out: str | PathLike[str] | None = None,
     force: bool = False,
 ) -> Cohort:
-    """Read files, folders, DataFrames and cohorts into one cohort, merged by `user_id`.
+    """Read tables, apps' exports, folders, DataFrames and cohorts into one cohort.
+
+    They merge by `user_id`. A zip's password comes from `LUTEAL_PASSWORD`, or is asked for.
 
     Args:
         columns: Our column names, each with the header that the tables use for it.
@@ -60,7 +65,7 @@ def read(
             raise LutealError("there is nothing to read; give a file, a folder or a DataFrame")
         if len(given) == 1 and isinstance(given[0], Cohort) and drop_users is None:
             return _copy(given[0], target, force) if target else given[0]
-        opened = [part for source in given for part in open_source(source, known, tally, target)]
+        opened = Opener(known, date_order, tally, target).open(given)
         dropped = set() if drop_users is None else read_ids(drop_users, known)
     except PermissionError as error:
         raise LutealError(
@@ -70,7 +75,11 @@ def read(
     origin = max(map(_origin, given), key=BY_SENSITIVITY.index)
     details: dict[str, Any] = {}
 
-    with open_sorter() as sorter, open_reading_sorter() as readings, progress("Importing") as report:
+    with (
+        open_sorter() as sorter,
+        open_reading_sorter() as readings,
+        progress("Importing") as report,
+    ):
         builder = Builder(sorter, readings, tally)
         _gather(opened, builder, date_order, user_from, report)
 
@@ -80,7 +89,7 @@ def read(
                 yield shard
                 done += len(shard) / len(builder.people.numbers)
                 report(READING_SHARE + (1 - READING_SHARE) * done, "sorting by person")
-            details["import"] = tally.details()
+            details["import"] = tally.details() | {"sources": builder.coverage.details()}
 
         cohort = Cohort.collect(shards(), origin, details, out=target, force=force)
     tally.warn()
@@ -95,12 +104,12 @@ def _copy(cohort: Cohort, target: Path, force: bool) -> Cohort:
     if "import" in details:
         details.setdefault("first_import", details["import"])
         tally = Tally(read=Counter(cohorts=1), rows=Counter(cohorts=cohort.event_count))
-        details["import"] = tally.details()
+        details["import"] = tally.details() | {"sources": _sources_of(cohort)}
     return Cohort.collect(cohort.shards(), cohort.origin, details, out=target, force=force)
 
 
 def _gather(
-    opened: Sequence[Table | Cohort],
+    opened: Sequence[Opened],
     builder: Builder,
     date_order: DateOrder | None,
     user_from: UserFrom | None,
@@ -117,6 +126,12 @@ def _gather(
         tally.unread_headers.update(unread)
         tally.left_out["lines above a header"] += table.title_rows
 
+    logs = _logs_by_person(
+        [source for source in opened if isinstance(source, Log)], owners, builder
+    )
+    coverage = builder.coverage
+    coverage.by_person = bool(logs)
+
     for index, source in enumerate(opened):
 
         def on_rows(done: float = READING_SHARE * index / len(opened)) -> None:
@@ -124,19 +139,60 @@ def _gather(
 
         if isinstance(source, Cohort):
             tally.read["cohorts"] += 1
+            coverage.inherit(_sources_of(source))
+            coverage.source = None if _sources_of(source) else "Cohort"
             for shard in source.shards():
                 builder.add_shard(shard)
                 tally.rows["cohorts"] += len(shard.day)
                 on_rows()
-        else:
+        elif isinstance(source, meds.Dataset):
+            tally.read[meds.APP] += 1
+            coverage.source = meds.APP
+            meds.read(source, builder, on_rows)
+        elif isinstance(source, Table):
             format_, dates = formats[source], DateReader(source, date_order)
             tally.read[format_.kind] += 1
+            coverage.source = "Table"
             format_.read(Intake(source, format_, dates, owners, builder, cycle_rows, on_rows))
-    if formats and not builder.people.numbers:
-        raise next(iter(formats)).error("it has a header and no rows; check that the file is whole")
+    for source in () if builder.people.numbers else opened:
+        if isinstance(source, Table):
+            raise source.error("it has a header and no rows; check that the file is whole")
+        if isinstance(source, Log):
+            raise source.error(
+                f"this {source.app} export has no cycle entry and no temperature; "
+                "check that it is the right file and is whole"
+            )
     owners.check()
     if cycle_rows:
+        coverage.source = "Table"
         add_cycles(pd.concat(cycle_rows, ignore_index=True), builder)
+    for person, hers in logs.items():
+        add_logs(builder, person, hers)
+
+
+def _logs_by_person(logs: Sequence[Log], owners: Owners, builder: Builder) -> dict[int, list[Log]]:
+    """An export with nothing in it is left out, unless it is all there is."""
+    by_person, exports = defaultdict(list), set()
+    for export in logs:
+        if not export.size:
+            builder.tally.left_out["exports without a cycle entry or a temperature"] += 1
+            continue
+        key = export.app, export.path
+        if export.owner is None:
+            person = owners.of_export(export, export.period_days, counts=key not in exports)
+            for series, readings in export.readings.items():
+                owners.saw_readings(export, (export.app, series.sensor), *readings)
+        else:
+            person = int(builder.people.number([export.owner])[0])
+        builder.tally.read[export.app] += key not in exports
+        builder.tally.rows[export.app] += export.size
+        exports.add(key)
+        by_person[person].append(export)
+    return by_person
+
+
+def _sources_of(cohort: Cohort) -> list[dict[str, Any]]:
+    return cohort.details.get("import", {}).get("sources", [])
 
 
 def _origin(source: Path | pd.DataFrame | Cohort) -> Origin:
@@ -150,7 +206,7 @@ def _check_choice(option: str, value: str | None, choices: tuple[str, ...]) -> N
         raise LutealError(f"{option} is {value!r}; use {' or '.join(choices)}")
 
 
-def _check_mapping_is_used(known: Headers, opened: Sequence[Table | Cohort]) -> None:
+def _check_mapping_is_used(known: Headers, opened: Sequence[Opened]) -> None:
     tables = [source for source in opened if isinstance(source, Table)]
     keys = {header_key(header) for table in tables for header in table.headers}
     for ours, theirs in known.mapping.items():

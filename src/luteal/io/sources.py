@@ -1,4 +1,4 @@
-"""From what the user named to cohorts and tables."""
+"""From what the user named to cohorts, tables, apps' logs and MEDS datasets."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,8 +10,12 @@ import pandas as pd
 
 from luteal.cohort import COHORT_FORMAT, Cohort
 from luteal.errors import LutealError
-from luteal.io.containers import TABLE_SUFFIXES, open_table
+from luteal.io.apps import finder, meds
+from luteal.io.apps.files import ZIP_MAGIC, File
+from luteal.io.apps.log import Log
+from luteal.io.containers import TABLE_SUFFIXES, is_workbook, open_table
 from luteal.io.csv_table import CsvTable
+from luteal.io.dates import DateOrder
 from luteal.io.export import EXPORT_FORMAT
 from luteal.io.headers import Headers
 from luteal.io.table import Table
@@ -19,6 +23,10 @@ from luteal.io.tally import Tally
 from luteal.io.typed_table import FrameTable
 
 Source: TypeAlias = "str | PathLike[str] | pd.DataFrame | Cohort | Sequence[Source]"
+Opened: TypeAlias = Table | Cohort | Log | meds.Dataset
+
+NOT_READ = "files that are neither a table nor an export"
+_SUFFIXES = (*TABLE_SUFFIXES, *finder.DOCUMENT_SUFFIXES, ".zip")
 
 
 def flatten(sources: Iterable[Source]) -> Iterator[Path | pd.DataFrame | Cohort]:
@@ -36,24 +44,87 @@ def flatten(sources: Iterable[Source]) -> Iterator[Path | pd.DataFrame | Cohort]
             )
 
 
-def open_source(
-    source: Path | pd.DataFrame | Cohort, known: Headers, tally: Tally, out: Path | None
-) -> list[Table | Cohort]:
-    if isinstance(source, Cohort):
-        return [source]
-    if isinstance(source, pd.DataFrame):
-        return [FrameTable(source, known)]
-    if not source.is_dir():
-        return [open_table(source, known)]
-    found = list(_open_folder(source, known, tally, out))
-    if not found:
+class Opener:
+    def __init__(
+        self, known: Headers, date_order: DateOrder | None, tally: Tally, out: Path | None
+    ) -> None:
+        self._known, self._tally, self._out = known, tally, out
+        self._finder = finder.Finder(known, date_order, tally)
+        self._loose: list[File] = []
+
+    def open(self, sources: Iterable[Path | pd.DataFrame | Cohort]) -> list[Opened]:
+        """Apps' files are read here, and everything else only opened."""
+        opened = [part for source in sources for part in self._open(source)]
+        # Loose files wait until all are known, since some belong together.
+        found = [part for part in opened if isinstance(part, finder.Found)]
+        others = [part for part in opened if not isinstance(part, finder.Found)]
+        return [*others, *self._finder.read(found, self._loose)]
+
+    def _open(self, source: Path | pd.DataFrame | Cohort) -> Sequence[Opened | finder.Found]:
+        if isinstance(source, Cohort):
+            return [source]
+        if isinstance(source, pd.DataFrame):
+            return self._table(FrameTable(source, self._known))
+        parts = list(self._folder(source)) if source.is_dir() else self._file(source)
+        if parts or finder.is_companion(source):
+            return parts
         if (source / "model.safetensors").is_file():
             raise LutealError(
                 f"{source}: this is a model, and logs are needed here; give a cohort folder or a "
                 "table, and check the order of the arguments"
             )
-        raise LutealError(f"{source}: it holds no CSV, TSV or Parquet file; check the path")
-    return found
+        if source.is_dir():
+            raise LutealError(f"{source}: it holds no table and no app's export; check the path")
+        if not source.stat().st_size:
+            raise LutealError(f"{source}: the file is empty; download or export it again")
+        raise LutealError(
+            f"{source}: it holds no export of {finder.APPS}; check that it is the right file and "
+            "is whole, and unpack any tables"
+        )
+
+    def _folder(self, folder: Path) -> Iterator[Opened | finder.Found]:
+        if dataset := meds.dataset_in(folder):
+            yield dataset
+        elif finder.is_unpacked_export(folder) and (logs := self._finder.in_export_folder(folder)):
+            yield from logs
+        else:
+            for path in sorted(folder.iterdir()):
+                yield from self._in_folder(path)
+
+    def _in_folder(self, path: Path) -> Iterator[Opened | finder.Found]:
+        # An earlier import into this folder is not one of its own sources.
+        if path.name.startswith(".") or (self._out and path.resolve() == self._out.resolve()):
+            return
+        if COHORT_FORMAT.holds(path):
+            yield Cohort.open(path)
+        elif path.is_dir() and not path.is_symlink():
+            yield from self._folder(path)
+        elif path.name != EXPORT_FORMAT.manifest or not self._is_our_manifest(path):
+            parts = self._file(path) if path.suffix.casefold() in _SUFFIXES else []
+            self._tally.left_out[NOT_READ] += not (parts or finder.is_companion(path))
+            yield from parts
+
+    def _is_our_manifest(self, path: Path) -> bool:
+        return path.is_file() and b"format_version" in File.on_disk(path).head(100)
+
+    def _file(self, path: Path) -> Sequence[Opened | finder.Found]:
+        """Nothing, for an archive or a document that is no app's."""
+        if path.is_file():
+            file = File.on_disk(path)
+            self._loose.append(file)
+            head = file.head(finder.HEAD_BYTES)
+            if head.startswith(ZIP_MAGIC) and file.suffix != ".xlsx" and not is_workbook(path):
+                return self._finder.in_archive(file)
+            if found := finder.recognise(file, thorough=True):
+                return [found]
+            if finder.is_document(head) or file.suffix in (*finder.DOCUMENT_SUFFIXES, ".zip"):
+                return []
+        return self._table(open_table(path, self._known))
+
+    def _table(self, table: Table) -> Sequence[Opened]:
+        if table.path and table.path.suffix == ".parquet" and {*meds.REQUIRED} <= {*table.headers}:
+            return [meds.Dataset(table.name, (table.path,))]
+        return self._finder.in_table(table) or [table]
 
 
 def read_ids(listed: str | PathLike[str] | Iterable[str], known: Headers) -> set[str]:
@@ -69,20 +140,3 @@ def read_ids(listed: str | PathLike[str] | Iterable[str], known: Headers) -> set
     if not table.has("user_id") or table.title_rows:
         raise table.error("it is not a list of people; give one id a line, or a user_id column")
     return {id_ for rows in table.rows(["user_id"]) for id_ in rows.text("user_id").words if id_}
-
-
-def _open_folder(
-    folder: Path, known: Headers, tally: Tally, out: Path | None
-) -> Iterator[Table | Cohort]:
-    for path in sorted(folder.iterdir()):
-        # An earlier import into this folder is not one of its own sources.
-        if path.name.startswith(".") or (out and path.resolve() == out.resolve()):
-            continue
-        if COHORT_FORMAT.holds(path):
-            yield Cohort.open(path)
-        elif path.is_dir() and not path.is_symlink():
-            yield from _open_folder(path, known, tally, out)
-        elif path.suffix.casefold() in TABLE_SUFFIXES:
-            yield open_table(path, known)
-        elif path.name != EXPORT_FORMAT.manifest:
-            tally.left_out["files that are not CSV, TSV or Parquet"] += 1

@@ -8,6 +8,7 @@ from luteal.cohort import Cohort
 from luteal.progress import log
 
 HEADERS_SHOWN = 6
+VALUES_SHOWN = 12
 
 
 @dataclass
@@ -19,8 +20,10 @@ class Tally:
     merged: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
     assumed: Counter[str] = field(default_factory=Counter)
+    kept: Counter[str] = field(default_factory=Counter)
     unread_headers: set[str] = field(default_factory=set)
-    """Shown in the warning, and not stored."""
+    unknown_values: set[str] = field(default_factory=set)
+    """Like the headers, shown in a warning and not stored."""
 
     def details(self) -> dict[str, dict[str, int]]:
         parts = {name: part for name, part in vars(self).items() if isinstance(part, Counter)}
@@ -36,6 +39,10 @@ class Tally:
             log.warning(
                 "Left out: %s%s", _listed(left_out), f". Not read: {headers}" if few else ""
             )
+        if self.unknown_values:
+            shown, more = sorted(self.unknown_values), len(self.unknown_values) - VALUES_SHOWN
+            rest = f" and {more:,} more" if more > 0 else ""
+            log.warning("Kept, but unknown to Luteal: %s%s", ", ".join(shown[:VALUES_SHOWN]), rest)
 
 
 def describe_import(cohort: Cohort) -> list[str]:
@@ -46,7 +53,7 @@ def describe_import(cohort: Cohort) -> list[str]:
         f"from {_counted(count, 'source', 'sources')}"
         for kind, count in details.get("read", {}).items()
     ]
-    for part in ("merged", "assumed"):
+    for part in ("merged", "assumed", "kept"):
         if details.get(part):
             lines.append(f"{part.capitalize()}: {_listed(details[part])}")
     people = _counted(len(cohort), "person", "people")

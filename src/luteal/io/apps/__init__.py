@@ -1,0 +1,1 @@
+"""What trackers and wearables export: a module each, recognised by content."""
