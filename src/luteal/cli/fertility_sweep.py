@@ -1,0 +1,57 @@
+"""The command that searches over a fertility model's settings."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option, Typer, echo
+
+import luteal
+from luteal.cli.options import Columns, DateOrder, Device, Force, Seed, Sources, parse_columns
+
+app = Typer()
+
+
+@app.command()
+def sweep(
+    sources: Sources,
+    out: Annotated[Path, Option(metavar="DIR", help="For the runs, results and best models.")],
+    grid: Annotated[
+        str, Option(metavar="quick|thesis|FILE.toml", help="The stages, and what each varies.")
+    ] = "quick",
+    reference: Annotated[
+        Path | None, Option(metavar="FILE", help="Ovulation dates or LH tests; never an input.")
+    ] = None,
+    targets: Annotated[
+        Literal["labels", "truth"], Option(help="The labeller's days, or the simulator's.")
+    ] = "labels",
+    minutes: Annotated[float | None, Option(help="For each run, not the grid's limit.")] = None,
+    epochs: Annotated[int | None, Option(help="For each run, not the grid's limit.")] = None,
+    fold: Annotated[int, Option(help="0 to 3; each holds out other people.")] = 0,
+    seed: Seed = 0,
+    device: Device = None,
+    columns: Columns = None,
+    date_order: DateOrder = None,
+    force: Force = False,
+) -> None:
+    """Train a grid of fertility models and keep the best. Run it again to resume after a kill."""
+    from luteal.api.fertility_sweep import sweep as run
+
+    table = run(
+        luteal.read(sources, columns=parse_columns(columns), date_order=date_order),
+        out,
+        grid=grid,
+        reference=reference,
+        targets=targets,
+        minutes=minutes,
+        epochs=epochs,
+        seed=seed,
+        fold=fold,
+        device=device,
+        force=force,
+    )
+    for best in table[table["selected"]].groupby("preset", sort=False).tail(1).itertuples():
+        echo(
+            f"{out / 'best' / best.preset}: validation MSE {best.validation_mse:.5f}, "
+            f"and {best.validation_fertile_mse:.5f} on fertile days"
+        )
+    echo(f"Wrote {table['model'].nunique()} runs to {out}; results.csv compares them")

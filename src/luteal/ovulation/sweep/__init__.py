@@ -1,0 +1,1 @@
+"""Runs over grids of settings, in stages that each start from the winner before."""
