@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -14,12 +13,11 @@ import pyarrow.csv as pacsv
 
 from luteal.errors import LutealError
 from luteal.io import formulas, limits
-from luteal.io.headers import Headers
-from luteal.io.table import BATCH_ROWS, Table
+from luteal.io.headers import Headers, names_periods
+from luteal.io.table import BATCH_ROWS, Table, wideness
 from luteal.io.written_dates import looks_like_date
 
 SEPARATORS = ",;\t|"
-PERIOD_WORDS = "period|mens|bleed|flow|cycle|start|lmp"
 BLOCK_BYTES = 1 << 20
 """Also the limit on a row."""
 
@@ -59,8 +57,6 @@ class CsvTable(Table):
         super().__init__(str(path), header.cells, known)
         if len(header.filled) == 1 and looks_like_date(header.filled[0]):
             self.read_as_list_of("date")
-        elif _header_of_list(tops[self._separator], known) and self._names_periods():
-            self.columns = {"date": header.cells.index(header.filled[0])}
 
     def read_as_list_of(self, column: str) -> None:
         """Take what seemed to be a header of one cell as the first row of this column."""
@@ -72,10 +68,6 @@ class CsvTable(Table):
         rows = (record for record in self._body() if len(record.cells) == len(self.headers))
         return next((record.first_line for record in islice(rows, index, None)), index + 1)
 
-    def _names_periods(self) -> bool:
-        named = self.columns.keys() - {"period"}
-        return not named and bool(re.search(PERIOD_WORDS, self._header.filled[0].casefold()))
-
     def _open(self) -> pa.NativeFile:
         return pa.OSFile(str(self.path))
 
@@ -83,7 +75,7 @@ class CsvTable(Table):
         held: list[pa.RecordBatch] = []
         for block in self._blocks():
             held.append(block.select(positions))
-            if sum(map(len, held)) >= BATCH_ROWS:
+            if sum(map(len, held)) >= BATCH_ROWS // wideness(positions):
                 yield pa.concat_batches(held).columns
                 held = []
         if held:
@@ -179,9 +171,7 @@ def _header_of_list(top: list[Record], known: Headers) -> Record | None:
         return None
 
     def rank(record: Record) -> tuple[int, bool]:
-        return _header_score(record, known), bool(
-            re.search(PERIOD_WORDS, record.filled[0].casefold())
-        )
+        return _header_score(record, known), names_periods(record.filled[0])
 
     return max(reversed(above), key=rank, default=top[0])
 

@@ -87,6 +87,13 @@ def header_key(header: str) -> str:
     return re.sub(r"[\W_]", "", _folded(header))
 
 
+def names_periods(header: str) -> bool:
+    """Whether dates under this header are those of periods."""
+    return bool(re.search("period|mens|bleed|flow|cycle|start|lmp", _folded(header))) and not (
+        re.search(r"\bend|last day|ovulat|next|predict|expected", _folded(header).replace("_", " "))
+    )
+
+
 def temperature_column(name: str) -> str | None:
     """Which of our temperature columns a header or a category means."""
     return _TEMPERATURE_KEYS.get(header_key(name))

@@ -113,6 +113,11 @@ class Table(ABC):
         return Column(self._clean(words), encoded.indices.to_numpy())
 
 
+def wideness(positions: list[int]) -> int:
+    """By how much a batch of these columns is shorter, to take no more memory than most."""
+    return max(1, len(positions) // 5)
+
+
 def _spelled(cells: pa.Array) -> pa.Array:
     """Typed cells as a CSV file would hold them."""
     if pa.types.is_timestamp(cells.type):

@@ -11,9 +11,9 @@ import pandas as pd
 from luteal.cohort import ragged
 from luteal.cohort.readings import BASAL, CORE, DAY_SECONDS, DEVIATION, SENSORS, SKIN, Series
 from luteal.cohort.schema import Array
-from luteal.io.headers import SENSOR_OF_COLUMN, unit_in
+from luteal.io.headers import SENSOR_OF_COLUMN, header_key, unit_in
 from luteal.io.intake import Intake
-from luteal.io.sensors import MANY_A_DAY, MIXED, UNSURE, infer_sensors
+from luteal.io.sensors import MIXED, UNSURE, infer_sensors
 from luteal.io.table import MISSING, Rows
 
 BESIDE = ("time", "sensor", "device", "unit", "excluded", "disturbed")
@@ -48,13 +48,16 @@ class Thermometer:
     """Which rows of a batch are its own, if not all."""
     _devices: dict[str, int] = field(default_factory=dict)
 
-    def read(self, rows: Rows, person: Array) -> None:
+    def read(self, rows: Rows, person: Array) -> int:
+        """Returns how many of the rows hold a number."""
         rows, person = self._own(rows, person)
         excluded = rows.flags("excluded", default=False) | rows.flags("disturbed", default=False)
         self.intake.leave_out("temperatures marked as excluded or disturbed", excluded)
-        rows, person = rows.keep(~excluded), person[~excluded]
-        if not len(rows):
-            return
+        if not excluded.all():
+            self._add(rows.keep(~excluded), person[~excluded])
+        return len(rows)
+
+    def _add(self, rows: Rows, person: Array) -> None:
         second, device = self.intake.dates.seconds(rows), self._device(rows)
         sensor, unit = self._stated_sensor(rows), self._stated_unit(rows)
         if (unstated := sensor == UNSURE).any():
@@ -91,7 +94,13 @@ class Thermometer:
     def _device(self, rows: Rows) -> Array:
         names = rows.text("device")
         known = self._devices
-        return names.per_row([known.setdefault(name, len(known)) for name in names.words])
+        device = names.per_row([known.setdefault(name, len(known)) for name in names.words])
+        table = rows.table
+        if len(known) > 1 and self.intake.owners.is_unnamed(table):
+            serial = header_key(table.header("device")) == "deviceid"
+            problem = "may name people; use --columns user_id=HEADER, or call the column device"
+            rows.refuse((device > 0) & serial, "device", problem)
+        return device
 
     def _stated_sensor(self, rows: Rows) -> Array:
         column = rows.text("sensor").folded()
@@ -180,10 +189,12 @@ class Thermometer:
         """Without times of day, each day would keep one of a logger's readings."""
         if not (second % DAY_SECONDS).any():
             readings = pd.DataFrame({"run": run, "day": second, "is": celsius}).drop_duplicates()
-            if 2 * len(readings) > MANY_A_DAY * len(readings.drop_duplicates(["run", "day"])):
+            repeats = readings.duplicated(["run", "day"]).sum()
+            if repeats > 1 and 3 * repeats > len(readings):
                 raise rows.table.error(
-                    "it has many temperatures a day and no times of day; name their column with "
-                    "--columns time=HEADER, or whose they are with --columns user_id=HEADER"
+                    "many days have several temperatures and no times; give each day its own "
+                    "date, or name the column that tells them apart with --columns time=HEADER, "
+                    "user_id=HEADER or device=HEADER"
                 )
 
     def _assume(self, what: str, count: int) -> None:

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from luteal.errors import LutealError
 from luteal.io.headers import Headers
-from luteal.io.table import BATCH_ROWS, Table
+from luteal.io.table import BATCH_ROWS, Table, wideness
 
 
 class ParquetTable(Table):
@@ -24,7 +24,8 @@ class ParquetTable(Table):
     def _batches(self, positions: list[int]) -> Iterator[list[pa.Array]]:
         names = [self.headers[position] for position in positions]
         with self._open() as file:
-            for batch in file.iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(names))):
+            size = BATCH_ROWS // wideness(positions)
+            for batch in file.iter_batches(size, columns=list(dict.fromkeys(names))):
                 yield [batch[name] for name in names]
 
     @contextmanager
@@ -45,8 +46,9 @@ class FrameTable(Table):
         super().__init__("the DataFrame", list(map(str, self._frame.columns)), known)
 
     def _batches(self, positions: list[int]) -> Iterator[list[pa.Array]]:
-        for first in range(0, len(self._frame), BATCH_ROWS):
-            batch = self._frame.iloc[first : first + BATCH_ROWS]
+        size = BATCH_ROWS // wideness(positions)
+        for first in range(0, len(self._frame), size):
+            batch = self._frame.iloc[first : first + size]
             yield [_to_arrow(batch.iloc[:, at]) for at in positions]
 
 

@@ -27,7 +27,7 @@ PROLOG_BYTES = 1 << 12
 AS_CSV = "save the table as CSV UTF-8"
 
 
-class Sheet(CsvTable):
+class Worksheet(CsvTable):
     separators = "\t"
 
     def __init__(self, path: Path, text: bytes, known: Headers) -> None:
@@ -47,7 +47,7 @@ def is_workbook(path: Path) -> bool:
         return False
 
 
-def open_workbook(path: Path, known: Headers) -> Sheet:
+def open_workbook(path: Path, known: Headers) -> Worksheet:
     """The one visible sheet that holds a table. Notes and code books may stand beside it."""
     try:
         _check_parts(path)
@@ -57,7 +57,7 @@ def open_workbook(path: Path, known: Headers) -> Sheet:
     # A damaged workbook fails in zlib, the XML parser or openpyxl, with any kind of error.
     except Exception as error:
         raise LutealError(f"{path}: this is not a whole Excel workbook; {AS_CSV}") from error
-    sheets = [Sheet(path, text, known) for text in texts or [b""]]
+    sheets = [Worksheet(path, text, known) for text in texts or [b""]]
     tables = [sheet for sheet in sheets if len(sheet.columns) > 1 or _is_dated(sheet)]
     if len(tables) > 1:
         raise LutealError(
@@ -69,7 +69,7 @@ def open_workbook(path: Path, known: Headers) -> Sheet:
     return (tables or sheets)[0]
 
 
-def _is_dated(sheet: Sheet) -> bool:
+def _is_dated(sheet: Worksheet) -> bool:
     return any(map(sheet.has, ("date", "start", "period", "ovulation")))
 
 
@@ -142,7 +142,7 @@ def _rows(sheet: Any, path: Path, room: int) -> tuple[list[list[str]], int]:
 
 def _delimited(rows: list[list[str]], width: int) -> bytes:
     text = io.StringIO()
-    writer = csv.writer(text, delimiter=Sheet.separators)
+    writer = csv.writer(text, delimiter=Worksheet.separators)
     writer.writerows(row and row + [""] * (width - len(row)) for row in rows)
     return text.getvalue().encode(errors="replace")
 

@@ -10,10 +10,11 @@ from luteal.cycle import SAME_PERIOD_DAYS
 from luteal.io import limits
 from luteal.io.cycle_rows import pack_flows
 from luteal.io.formats import demographics
-from luteal.io.headers import FLOW_COLUMNS
+from luteal.io.headers import FLOW_COLUMNS, header_key, names_periods
 from luteal.io.intake import Format, Intake
 from luteal.io.people import UNDATED
 from luteal.io.table import Rows, Table
+from luteal.io.written_dates import looks_like_date
 
 COLUMNS = (
     *("start", "end", "cycle_end", "length", "period_length", "cycle_number"),
@@ -125,7 +126,18 @@ def _check_lengths_meet(table: Table, cycles: pd.DataFrame) -> None:
 def _is_date_list(table: Table) -> bool:
     # Beside any other column, a date could be the date of anything.
     others = table.other_headers(["user_id", "date"])
-    return table.has("date") and all(map(is_free_text, others))
+    others = [header for header in others if not is_free_text(header)]
+    if table.has("date"):
+        # A column of times is what is left of a logger's table.
+        return not others and header_key(table.header("date")) != "time"
+    if len(others) != 1 or not names_periods(others[0]):
+        return False
+    position = [header.strip() for header in table.headers].index(others[0])
+    name = table.add_column(position)
+    first = next(table.rows([name]), None)
+    if first and any(map(looks_like_date, first.text(name).words[:3])):
+        table.columns["date"] = position
+    return table.has("date")
 
 
 def _is_cycle_table(table: Table) -> bool:

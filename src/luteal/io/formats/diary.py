@@ -17,6 +17,7 @@ from luteal.io.table import MISSING, NO, YES, Column, Rows, Table
 COLUMNS = ("date", "period", "study_interval", *temperatures.COLUMNS, *demographics.COLUMNS)
 ANSWERS = 30
 """The most different answers, and the longest, in a column of words that is not free text."""
+HIGHEST_RATING = 12
 TICKS = frozenset({"x", "y", "✓", "✔", "☑"})
 _RATINGS = NONE_WORDS | YES | NO | TICKS | {word for ladder in LADDERS for word in ladder}
 _SYMPTOM = re.compile(
@@ -44,7 +45,7 @@ def format_for(table: Table) -> Format | None:
         for position, header in enumerate(table.headers)
         if position not in taken and header_key(header) and not _is_bookkeeping(header)
     ]
-    rows = next(table.rows(candidates), None) if candidates else None
+    rows = next(table.rows(["user_id", *candidates]), None) if candidates else None
     kinds = {name: _kind(rows, name) for name in candidates} if rows else {}
     rated = sum(kind == "rating" for kind in kinds.values()) * (not temperatures.has_any(table))
     named = any(_SYMPTOM.search(_key(table, name)) for name in candidates)
@@ -60,33 +61,40 @@ def _key(table: Table, name: str) -> str:
 
 def _is_bookkeeping(header: str) -> bool:
     key = header_key(header)
-    return bool(_BOOKKEEPING.search(key.replace("fluid", ""))) and not _SYMPTOM.search(key)
+    return is_free_text(header) or (
+        bool(_BOOKKEEPING.search(key.replace("fluid", ""))) and not _SYMPTOM.search(key)
+    )
 
 
 def _kind(rows: Rows, name: str) -> str:
-    """`rating` or `words`; empty for measurements and prose, which are not read."""
-    table, words = rows.table, rows.text(name).folded().words
-    words = words[~words.isin(MISSING)].drop_duplicates()
-    if is_free_text(table.headers[table.columns[name]]):
-        return "words"
-    symptom = bool(_SYMPTOM.search(_key(table, name)))
+    """`rating` or `words`; empty for measurements, prose and labels, which are not read."""
+    column = rows.text(name).folded()
+    words = column.words[~column.words.isin(MISSING)].drop_duplicates()
     numbers = pd.to_numeric(words.str.replace(",", "."), errors="coerce").dropna()
-    if table.columns[name] == table.columns.get("lh_test") and not numbers.isin([0, 1]).all():
-        return ""
-    graded = (numbers.abs() <= (100 if symptom else 12)) & (numbers % 0.5 == 0)
-    if not graded.all():
+    if _is_lh(rows.table, name):
+        return "words" if numbers.isin([0, 1]).all() else ""
+    if _SYMPTOM.search(_key(rows.table, name)):
+        return "rating"
+    if not ((numbers.abs() <= HIGHEST_RATING) & (numbers % 0.5 == 0)).all():
         return ""
     if len(words) and len(numbers) + words.isin(_RATINGS - {"0", "1"}).sum() == len(words):
         return "rating"
+    # What never changes describes the person or the file, and is no entry.
+    answers = pd.DataFrame({"who": rows.text("user_id").codes, "answer": column.codes})
+    changes = answers.drop_duplicates()["who"].duplicated().any()
     few = len(words) <= ANSWERS and (words.str.len() <= ANSWERS).all()
-    return "words" if few or symptom else ""
+    return "words" if changes and few else ""
+
+
+def _is_lh(table: Table, name: str) -> bool:
+    return table.columns[name] == table.columns.get("lh_test") and "result" not in _key(table, name)
 
 
 def read(answers: tuple[str, ...], intake: Intake) -> None:
     table, thermometers, intervals = intake.table, temperatures.in_columns(intake), []
     for rows, person in intake.batches():
         day = intake.dates.days(rows, "date", required=True)
-        _check_one_row_a_day(rows, person, day, answers)
+        _check_one_row_a_day(intake, rows, person, day, answers)
         for name in filter(table.has, ("period", *answers)):
             category, value = _entries(rows, name)
             filled = ~value.is_in(MISSING)
@@ -113,26 +121,31 @@ def _entries(rows: Rows, name: str) -> tuple[str, Column]:
     if _key(table, name) == SPOTTING.value:
         spotted = words.where(words.isin(MISSING | NONE_WORDS), SPOTTING.value)
         return PERIOD, replace(value, words=spotted.mask(words.isin(NONE_WORDS), ""))
-    if table.columns[name] == table.columns.get("lh_test") and "result" not in _key(table, name):
+    if _is_lh(table, name):
         results = dict.fromkeys(YES | {"+"}, "positive") | dict.fromkeys(NO, "negative")
         return "lh_test", replace(value, words=words.replace(results))
     header = Column(pd.Series([table.headers[table.columns[name]]]), np.zeros(1, dtype=int))
     return header.folded().words[0], replace(value, words=words)
 
 
-def _check_one_row_a_day(rows: Rows, person: Array, day: Array, answers: tuple[str, ...]) -> None:
+def _check_one_row_a_day(
+    intake: Intake, rows: Rows, person: Array, day: Array, answers: tuple[str, ...]
+) -> None:
     table = rows.table
     for name in answers:
-        if not table.has("period") and not is_free_text(_key(table, name)):
+        if not table.has("period"):
             rows.refuse(rows.text(name).folded().is_in([PERIOD]), name, f"shows that {_LONG_FORM}")
     if table.has("time"):
         return
     cells = {name: rows.text(name).codes for name in filter(table.has, ("period", *answers))}
-    entries = pd.DataFrame(cells).assign(person=person, day=day).drop_duplicates()
+    entries = pd.DataFrame(cells).assign(person=person, day=day)
+    # A day number that comes again counts the days of a cycle, even if the entries are alike.
+    if not intake.dates.numbered:
+        entries = entries.drop_duplicates()
     if 3 * (repeats := entries.duplicated(["person", "day"]).sum()) > len(entries) and repeats > 1:
         raise table.error(
-            "many days have several rows; if they are several people's, use --columns "
-            "user_id=HEADER, and if each is one entry, --columns category=HEADER,value=HEADER"
+            "many days have several rows; give each day its own date, or use --columns "
+            "user_id=HEADER for several people, or category=HEADER,value=HEADER for single entries"
         )
 
 

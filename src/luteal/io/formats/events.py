@@ -9,7 +9,7 @@ from luteal.cohort.scales import NONE_WORDS
 from luteal.cohort.schema import BLEEDING, PERIOD, SPOTTING, Array, Item
 from luteal.io.formats import demographics, temperatures
 from luteal.io.intake import Format, Intake
-from luteal.io.table import Column, Rows
+from luteal.io.table import YES, Column, Rows
 from luteal.io.thermometers import BESIDE
 
 REQUIRED = ("date", "category", "value")
@@ -43,6 +43,9 @@ def read(intake: Intake) -> None:
         empty = value.is_in([""])
         intake.leave_out("rows with an empty value", empty)
         chosen = ~empty & ~readings.read(rows, person)
+        if "excluded" in rows.cells:
+            marked = chosen & rows.text("excluded").folded().is_in(YES)
+            intake.builder.tally.assumed["exclusion, for temperatures alone"] += marked.sum()
         add(intake, rows, "value", person, day, category, value, chosen)
         demographics.read_beside_dates(intake, rows, person)
 

@@ -55,8 +55,10 @@ def has_any(table: Table) -> bool:
 def read(intake: Intake) -> None:
     thermometers = in_columns(intake)
     for rows, person in intake.batches():
-        for thermometer in thermometers:
-            thermometer.read(rows, person)
+        filled = sum(thermometer.read(rows, person) for thermometer in thermometers)
+        intake.builder.tally.left_out["empty temperatures"] += (
+            len(rows) * len(thermometers) - filled
+        )
         demographics.read_beside_dates(intake, rows, person)
 
 
