@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from luteal.cohort import ragged
 from luteal.cohort.readings import NO_READINGS, Readings
+from luteal.cohort.rows import dealer
 from luteal.cohort.schema import complete_users
 from luteal.cohort.shard import NO_SPANS, Shard
 from luteal.output import FolderFormat
@@ -69,7 +70,7 @@ def open_shards(folder: Path, sizes: list[int]) -> tuple[pd.DataFrame, list[Call
     users = complete_users(_read_parquet(folder / "users.parquet"))
     if len(users) != sum(sizes):
         raise ValueError("users.parquet does not hold the people that cohort.json counts")
-    spans = _read_parquet(folder / "spans.parquet").astype(NO_SPANS.dtypes)
+    spans_of = dealer(users, _read_parquet(folder / "spans.parquet").astype(NO_SPANS.dtypes))
     bounds = ragged.offsets_of(np.array(sizes))
 
     def read(index: int) -> Shard:
@@ -81,7 +82,7 @@ def open_shards(folder: Path, sizes: list[int]) -> tuple[pd.DataFrame, list[Call
                 people,
                 events,
                 readings=_read_temperatures(people, parts.pop("temperatures")),
-                spans=spans[spans["user_id"].isin(people["user_id"])],
+                spans=spans_of(bounds[index], bounds[index + 1]),
                 tables={name: _read_parquet(path) for name, path in parts.items() if path.exists()},
             )
 

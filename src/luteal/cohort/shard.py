@@ -7,11 +7,10 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from luteal.cohort import ragged
 from luteal.cohort.readings import DAY_SECONDS, NO_READINGS, Readings, Series
+from luteal.cohort.rows import rows_in
 from luteal.cohort.schema import (
     BLEEDING,
     HORMONAL,
@@ -236,9 +235,3 @@ class Shard:
         days = np.full(len(self), OPEN_END, dtype=np.int32)
         days[self.has_events] = self.day[event[self.has_events]]
         return days
-
-
-def rows_in(users: pd.DataFrame, ids: pd.Series | pd.Index) -> Array:
-    """Each id's row in `users`, or -1. Pandas would make a Python string of each."""
-    wanted, known = (pa.array(column, pa.large_string()) for column in (ids, users["user_id"]))
-    return np.asarray(pc.index_in(wanted, known).fill_null(-1))
