@@ -1,5 +1,6 @@
 """Ovulation and the fertile window from temperatures. Not medical advice or contraception."""
 
 from luteal.api.fertility import label, load, predict, train
+from luteal.api.fertility_evaluation import evaluate
 
-__all__ = ["label", "load", "predict", "train"]
+__all__ = ["evaluate", "label", "load", "predict", "train"]

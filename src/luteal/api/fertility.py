@@ -22,6 +22,7 @@ from luteal.stats.split import FOLDS, TRAIN
 
 if TYPE_CHECKING:
     from luteal.forecasting.tables import Today
+    from luteal.io.dates import DateOrder
     from luteal.ovulation.model import FertilityModel
 
 Reference = Location | pd.DataFrame
@@ -68,13 +69,15 @@ def label_in_parts(cohort: Cohort, calibration: Calibration) -> Iterator[pd.Data
         log.warning("With no temperatures, every cycle is unknown.")
 
 
-def reference_table(cohort: Cohort, reference: Reference | None) -> pd.DataFrame | None:
+def reference_table(
+    cohort: Cohort, reference: Reference | None, date_order: "DateOrder | None" = None
+) -> pd.DataFrame | None:
     """`user_id, ovulation`."""
     if reference is None:
         return None
     from luteal.io.reference import read_reference
 
-    table = read_reference(reference)
+    table = read_reference(reference, date_order=date_order)
     require(
         table["user_id"].isin(cohort.users["user_id"]).any(),
         "the reference dates no ovulation of these people; check its user_id column",
@@ -91,6 +94,18 @@ def calibrated(cohort: Cohort, reference: pd.DataFrame | None) -> Calibration:
     calibration, cycles = calibrate(people_in(cohort, TRAIN, 0), reference)
     log.info("Calibrated on %d training cycles: labels move %+.1f days.", cycles, calibration.shift)
     return calibration
+
+
+def describe_label_scores(cohort: Cohort, reference: pd.DataFrame, calibration: Calibration) -> str:
+    from luteal.evaluation.fertility.labels import score_labels
+
+    scores = score_labels(cohort, reference, calibration)
+    if scores.empty or (scores := scores[scores["against"] == "reference"]).empty:
+        return "No test person has a reference date, so the labels are not scored."
+    columns = ["among", "method", "within_2_days", "mae"]
+    return "Against the reference, on test people:\n" + scores[columns].round(3).to_string(
+        index=False
+    )
 
 
 def predict(

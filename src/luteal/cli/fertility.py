@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Option, Typer, echo
 
 import luteal
+from luteal.cli import fertility_evaluation
 from luteal.cli.options import (
     Columns,
     DateOrder,
@@ -39,11 +40,19 @@ def label(
     force: Force = False,
 ) -> None:
     """Say of each cycle whether temperature rose, and when she ovulated."""
-    from luteal.api.fertility import calibrated, label_in_parts, reference_table
+    from luteal.api.fertility import (
+        calibrated,
+        describe_label_scores,
+        label_in_parts,
+        reference_table,
+    )
 
     cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
-    calibration = calibrated(cohort, reference_table(cohort, reference))
+    dated = reference_table(cohort, reference, date_order)
+    calibration = calibrated(cohort, dated)
     emit(label_in_parts(cohort, calibration), out, private=cohort.is_real, force=force)
+    if dated is not None:
+        echo(describe_label_scores(cohort, dated, calibration), err=True)
 
 
 @app.command()
@@ -116,6 +125,9 @@ def train(
         **_settings(changes or []) | ({"curve": curve} if curve else {}),
     )
     echo(f"Wrote {model.summary()} to {out}")
+
+
+app.add_typer(fertility_evaluation.app)
 
 
 def _settings(changes: list[str]) -> dict[str, Any]:
