@@ -68,22 +68,23 @@ def evaluate(
 def _by_name(
     given: "Model | Sequence[Model] | Mapping[str, Model]", device: str | None
 ) -> "dict[str, FertilityModel]":
-    """Unless it is given one, a model has its folder's name, or else its preset's."""
     from luteal.evaluation.fertility.rivals import BUILT_IN
 
-    if not isinstance(given, Mapping) and (
-        isinstance(given, str) or not isinstance(given, Sequence)
-    ):
-        given = [given]
-    require(len(given), "no model was given; give one or more, or None for the starter")
+    if isinstance(given, Mapping):
+        named = [(str(name), model) for name, model in given.items()]
+    else:
+        several = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+        named = [(_name_of(model), model) for model in several]
+    require(named, "no model was given; give one or more, or None for the starter")
     models: dict[str, FertilityModel] = {}
-    for key in given:
-        model = load(given[key] if isinstance(given, Mapping) else key, device=device)  # type: ignore[index]
-        if isinstance(key, str | PathLike):
-            name = str(key) if isinstance(given, Mapping) else Path(key).absolute().name
-        else:
-            name = "starter" if key is None else model.network.settings.preset
+    for name, model in named:
         while name in models or name in BUILT_IN:
             name = f"{name} ({len(models) + 1})"
-        models[name] = model
+        models[name] = load(model, device=device)
     return models
+
+
+def _name_of(model: Model) -> str:
+    if isinstance(model, str | PathLike):
+        return Path(model).absolute().name
+    return "starter" if model is None else load(model).network.settings.preset

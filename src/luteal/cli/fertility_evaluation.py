@@ -37,6 +37,7 @@ def evaluate(
     """Score ovulation labels and daily estimates beside baselines, and write a report."""
     from luteal.api.fertility_evaluation import evaluate as run
     from luteal.errors import require
+    from luteal.io.reference import read_reference
 
     named = [path for path in sources if _is_model(path)]
     sources = [path for path in sources if path not in named]
@@ -44,7 +45,7 @@ def evaluate(
     run(
         luteal.read(sources, columns=parse_columns(columns), date_order=date_order),
         [*named, *(models or [])] or None,
-        reference=reference,
+        reference=None if reference is None else read_reference(reference, date_order=date_order),
         fold=fold,
         other_people=other_people,
         seed=seed,

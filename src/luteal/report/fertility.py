@@ -41,13 +41,15 @@ def evaluation_page(evaluation: FertilityEvaluation) -> str:
     )
 
 
-def _section(evaluation: FertilityEvaluation, against: str, styles: figures.Styles) -> Any:
+def _section(
+    evaluation: FertilityEvaluation, against: str, styles: figures.Styles
+) -> dict[str, Any]:
     errors, by_group, reliability, calibration, flags, avoiding, conceiving = (
         table[table["against"] == against] if len(table) else table
         for table in (getattr(evaluation, n) for n in (*DAILY_TABLES, "avoiding", "conceiving"))
     )
     tabled = by_group.query("by in ['regularity', 'age', 'bmi'] and metric == 'mse'")
-    section = {
+    section: dict[str, Any] = {
         "errors": _nested(errors, "target", "estimator", "on", "metric"),
         "groups": _nested(tabled, "by", "group", "estimator", "target"),
         "calibration": _nested(calibration, "estimator", "target"),

@@ -38,14 +38,17 @@ def styles_for(models: Sequence[str]) -> Styles:
 def error_figures(by_group: pd.DataFrame, styles: Styles) -> Iterator[Markup]:
     along = {"cycle_day": "Day of the logged cycle", "past_cycles": "Past cycles"}
     targets = {"fertility": "Fertility MSE", "ovulation_over": "Ovulation-over MSE"}
+    mse = by_group[by_group["metric"] == "mse"]
     for (by, across), (target, up) in itertools.product(along.items(), targets.items()):
-        rows = by_group.query("by == @by and target == @target and metric == 'mse'")
+        rows = mse[(mse["by"] == by) & (mse["target"] == target)]
         if rows["group"].nunique() < 2:
             continue
         rows = rows.assign(place=rows["group"].str.rstrip("+").astype(int))
         with _plot(across, up) as axes:
             _lines(axes, rows, styles, "place", ("value", "low", "high"), markers=False)
-            axes.set_ylim(0)
+            # The population mean's spike, on the same day for everyone, would flatten the rest.
+            highest = rows.loc[rows["estimator"] != BASELINES[-1], "value"].max()
+            axes.set_ylim(0, 1.25 * highest or None)
             axes.locator_params("x", integer=True)
             yield _finished(axes)
 
@@ -63,11 +66,11 @@ def reliability_figures(reliability: pd.DataFrame, styles: Styles) -> Iterator[M
 
 
 def avoiding_figure(avoiding: pd.DataFrame, styles: Styles) -> Markup:
-    with _plot("Days of abstinence a year", "Expected pregnancies per 100 years") as axes:
+    with _plot("Days of abstinence a year", "Pregnancies per 100 years") as axes:
         _lines(axes, avoiding, styles, "abstinence_days", _with_ends("pregnancies_per_100_years"))
         axes.set_yscale("symlog", linthresh=1, linscale=0.4)
         axes.set_yticks([0, 1, 3, 10, 30, 100], ["0", "1", "3", "10", "30", "100"])
-        axes.set(xlim=(-8, 365), ylim=(-0.2, 300))
+        axes.set(xlim=(-8, 365), ylim=(-0.3, 400))
         return _finished(axes)
 
 
@@ -90,7 +93,7 @@ def _with_ends(column: str) -> tuple[str, str, str]:
 
 @contextmanager
 def _plot(across: str, up: str) -> Iterator[Axes]:
-    with drawing((4.2, 3.4)) as figure:
+    with drawing((5.0, 3.5)) as figure:
         yield figure.add_subplot(xlabel=across, ylabel=up)
 
 

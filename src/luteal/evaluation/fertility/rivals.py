@@ -14,8 +14,8 @@ from luteal.evaluation.fertility.use_cases import CONTROL, ORACLE
 from luteal.evaluation.fertility.yardsticks import Labelled
 from luteal.ovulation.curves import Estimates, given_ovulation
 from luteal.ovulation.model import FertilityModel
+from luteal.ovulation.train import FLAGGED_SHARE
 
-FLAGGED_SHARE = 0.99
 BUILT_IN = (CALENDAR, *BASELINES, CONTROL, ORACLE)
 """Names that no model may have."""
 
