@@ -2,5 +2,6 @@
 
 from luteal.api.fertility import label, load, predict, train
 from luteal.api.fertility_evaluation import evaluate
+from luteal.api.fertility_sweep import sweep
 
-__all__ = ["evaluate", "label", "load", "predict", "train"]
+__all__ = ["evaluate", "label", "load", "predict", "sweep", "train"]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Option, Typer, echo
 
 import luteal
-from luteal.cli import fertility_evaluation
+from luteal.cli import fertility_evaluation, fertility_sweep
 from luteal.cli.options import (
     Columns,
     DateOrder,
@@ -127,6 +127,7 @@ def train(
     echo(f"Wrote {model.summary()} to {out}")
 
 
+app.add_typer(fertility_sweep.app)
 app.add_typer(fertility_evaluation.app)
 
 

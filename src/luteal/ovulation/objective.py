@@ -19,6 +19,7 @@ from luteal.ovulation.estimates import PERIOD_CLASSES, UNTIL_OVULATION
 from luteal.ovulation.features import FEATURES, features
 from luteal.ovulation.obscuring import obscure
 from luteal.ovulation.targets import Lesson, targets_of
+from luteal.parallel import in_parallel
 from luteal.training import distributed
 from luteal.training.spill import spill
 
@@ -76,8 +77,8 @@ class _Stretches:
 
         def parts() -> Iterator[Array]:
             done = 0
-            for lesson in lessons:
-                rows, person = _rows(lesson, rng)
+            seeded = ((lesson, rng.spawn(1)[0]) for lesson in lessons)
+            for rows, person in in_parallel(lambda pair: _rows(*pair), seeded):
                 bounds.append(done + _bounds(person, rows["ovulation"] != UNKNOWN))
                 done += len(rows)
                 yield rows
