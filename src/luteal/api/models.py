@@ -2,13 +2,15 @@
 
 from functools import partial
 from importlib.util import find_spec
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, cast, get_args
 
 from luteal.errors import require
 from luteal.events.presets import DEFAULT_PRESET, PRESETS
 from luteal.io import Source, read
 from luteal.output import Location
+from luteal.portable.runtime import EXPORT_FORMAT
 from luteal.stats.split import FOLDS, SMALL_COHORT
 from luteal.training.recipe import Keep
 
@@ -19,11 +21,18 @@ if TYPE_CHECKING:
 def load(
     model: "Location | EventModel | None" = None, *, device: str | None = None
 ) -> "EventModel":
-    """Open a model folder; or, given None or "starter", the model that comes with Luteal."""
+    """Open a model folder; or, given None or "starter", the model that comes with Luteal.
+
+    A folder from `export` opens without PyTorch, and can only forecast.
+    """
+    if model is not None and not isinstance(model, str | PathLike):
+        return model
+    if model is not None and EXPORT_FORMAT.holds(Path(model)):
+        from luteal.portable.model import ExportedModel
+
+        return cast("EventModel", ExportedModel.load(Path(model)))
     from luteal.events.model import EventModel
 
-    if isinstance(model, EventModel):
-        return model
     if model is None or (str(model) == "starter" and not Path(model).exists()):
         return EventModel.starter(device)
     return EventModel.load(model, device=device)

@@ -9,12 +9,22 @@ import sys
 
 import typer
 
-from luteal.cli import audits, cohorts, demo, evaluations, exports, forecasts, models, simulations
+from luteal.cli import (
+    audits,
+    cohorts,
+    demo,
+    evaluations,
+    exports,
+    fertility,
+    forecasts,
+    models,
+    simulations,
+)
 from luteal.cli.endings import one_line_endings
 from luteal.progress import log
 from luteal.training import distributed
 
-FOR_SEVERAL_PROCESSES = (["train"], ["generate"])
+FOR_SEVERAL_PROCESSES = (["train"], ["generate"], ["fertility", "train"], ["fertility", "sweep"])
 
 app = typer.Typer(
     help="Generative models, synthetic cohorts and forecasts from period-tracker logs. "
@@ -26,6 +36,7 @@ app = typer.Typer(
 )
 for module in (demo, simulations, cohorts, models, audits, forecasts, evaluations, exports):
     app.add_typer(module.app)
+app.add_typer(fertility.app, name="fertility")
 
 
 def main() -> None:

@@ -7,21 +7,25 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-from safetensors.torch import load, save
+import torch
+from safetensors.torch import save
 
 from luteal.errors import LutealError
+from luteal.events.cycle_head import CycleHead
 from luteal.events.generate import continuations, new_people
+from luteal.events.lengths import Lengths
 from luteal.events.network import Network
 from luteal.events.presets import Architecture
+from luteal.events.readout import read_out
+from luteal.events.tokens import Timelines
 from luteal.events.vocabulary import Vocabulary
-from luteal.output import FolderFormat
 from luteal.training.device import choose_device
+from luteal.training.model_folder import MODEL_FORMAT as MODEL_FORMAT
+from luteal.training.model_folder import STARTERS, open_model, save_model
+from luteal.training.model_folder import WEIGHTS as WEIGHTS
 
-WEIGHTS = "model.safetensors"
-MODEL_FORMAT = FolderFormat(kind="model", manifest="config.json", version=1, contents=(WEIGHTS,))
 KIND = "events"
-STARTER = Path(__file__).parents[1] / "starters" / KIND
+STARTER = STARTERS / KIND
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,20 +39,11 @@ class EventModel:
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, device: str | None = None) -> "EventModel":
-        folder = Path(path)
-        config = MODEL_FORMAT.read_manifest(folder)
-        with MODEL_FORMAT.reading(folder):
-            if (kind := config.pop("kind")) != KIND:
-                raise LutealError(f"{folder} is a {kind} model; give an {KIND} model")
+        def build(config: dict[str, Any]) -> Network:
             vocabulary = Vocabulary.from_json(config.pop("vocabulary"))
-            training = config.pop("training")
-            network = Network(Architecture(**config), vocabulary)
-            try:
-                network.load_state_dict(load((folder / WEIGHTS).read_bytes()))
-            except (SafetensorError, RuntimeError) as error:
-                raise ValueError(f"{WEIGHTS} is damaged or is another model's") from error
-            if not all(weight.isfinite().all() for weight in network.parameters()):
-                raise ValueError(f"{WEIGHTS} holds values that are not numbers")
+            return Network(Architecture(**config), vocabulary)
+
+        network, training = open_model(Path(path), KIND, build)
         return cls(network.to(choose_device(device)).eval(), training)
 
     @staticmethod
@@ -64,9 +59,25 @@ class EventModel:
             "training": self.training,
             "vocabulary": self.vocabulary.to_json(),
         }
-        with MODEL_FORMAT.write(Path(path), private=self.saw_real_data, force=force) as folder:
-            (folder / WEIGHTS).write_bytes(save(self.network.state_dict()))
-            MODEL_FORMAT.write_manifest(folder, config)
+        save_model(Path(path), self.network, config, force=force)
+
+    @torch.no_grad()
+    def cycle_lengths(self, timelines: Timelines) -> Lengths:
+        """Of the cycle that each timeline leaves open."""
+        head = self.cycle_head
+        hidden, inputs = read_out(self.network, timelines)
+        return Lengths(
+            *(part.cpu().numpy() for part in (*head(hidden, inputs.clock), inputs.clock))
+        )
+
+    @property
+    def cycle_head(self) -> CycleHead:
+        if self.network.cycle_head is None:
+            raise LutealError(
+                "this model has no time-to-event head, as the paper preset has none; "
+                "forecast with a tiny or small one"
+            )
+        return self.network.cycle_head
 
     @property
     def vocabulary(self) -> Vocabulary:

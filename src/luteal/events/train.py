@@ -14,7 +14,7 @@ from luteal.errors import LutealError
 from luteal.events.adapt import adapt
 from luteal.events.contest import forecasts_better
 from luteal.events.corpus import people_in, tokenise
-from luteal.events.model import MODEL_FORMAT, EventModel
+from luteal.events.model import EventModel
 from luteal.events.network import Network
 from luteal.events.objective import NextEventTask
 from luteal.events.presets import Preset
@@ -26,6 +26,7 @@ from luteal.training import distributed
 from luteal.training.checkpoint import Checkpoint
 from luteal.training.device import choose_device
 from luteal.training.loop import fit
+from luteal.training.model_folder import MODEL_FORMAT
 from luteal.training.recipe import Budget, Keep
 
 ADAPTING_RATE = 0.25
