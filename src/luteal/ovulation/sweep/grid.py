@@ -103,7 +103,7 @@ def _stage(table: dict[str, Any], declared: list[str]) -> Stage:
     )
     require(
         isinstance(vary, dict) and _is_list_of(list(vary.values()), list) and all(vary.values()),
-        f"stage {name!r} varies nothing; add lists of values, such as vary = {{ width = [16, 32] }}",
+        f"stage {name!r} varies nothing; add lists, such as vary = {{ width = [16, 32] }}",
     )
     return Stage(table["name"], list(dict.fromkeys(presets)), table["vary"])
 
