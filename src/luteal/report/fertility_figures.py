@@ -23,7 +23,7 @@ Styles = Mapping[str, dict[str, Any]]
 def styles_for(models: Sequence[str]) -> Styles:
     """Colour is never the only difference between two lines."""
     looks = zip(itertools.cycle((BLUE, GREEN, PINK, GOLD, SKY)), itertools.cycle("oPXh"))
-    styles = {
+    styles: dict[str, dict[str, Any]] = {
         name: {"color": colour, "marker": marker, "ls": "-"}
         for name, (colour, marker) in zip(models, looks, strict=False)
     }
@@ -110,7 +110,7 @@ def _lines(
         line = rows[rows["estimator"] == name].sort_values(x)
         if line.empty:
             continue
-        look = style | ({} if markers else {"marker": ""})
+        look: dict[str, Any] = style | ({} if markers else {"marker": ""})
         look |= {"ms": 3.5} if len(line) > 1 else {"ms": 6, "ls": ""}
         axes.plot(line[x], line[y[0]], label=name[:LONGEST_NAME].lstrip("_"), **look)
         if name not in BASELINES:

@@ -107,7 +107,7 @@ class DailyScores:
             "people": people[shown, None, None, None],
             "days": drawn[0, ..., -1:].round().astype(int),
         }
-        axes = {"by": [by], "group": [labels[index] for index in shown], "estimator": self._names}
+        axes = {"by": [by], "group": np.take(labels, shown).tolist(), "estimator": self._names}
         return long_table({**axes, "target": TARGETS, "metric": METRICS}, columns)
 
     def _bins(self) -> Array:

@@ -194,16 +194,18 @@ def _score_days(
     parts = defaultdict(list)
     for against, daily in scores.items():
         if not daily.people:
-            notes.append(f"The {against} dates no complete cycle of a test person.")
+            notes.append(f"Against the {against}, no test person has a cycle to score.")
             continue
         tables = {name: getattr(daily, name)() for name in DAILY_TABLES}
+        if daily.people < SMALLEST_GROUP:
+            notes.append(f"Against the {against}, so few are scored that intervals mean little.")
         if not cautious[against]:
-            notes.append(f"The {against} dates no validation person's cycle, to set thresholds by.")
-        if len(years[against].key):
+            notes.append(f"Against the {against}, no validation person could set a threshold.")
+        if len(np.unique(years[against].person)) >= SMALLEST_GROUP:
             uses = UseCases(years[against], names, cautious[against], seed)
             tables |= {"avoiding": uses.avoiding(), "conceiving": uses.conceiving()}
         else:
-            notes.append(f"The {against} covers no test person's whole year, as use cases need.")
+            notes.append(f"Against the {against}, too few people have a whole year for use cases.")
         for name, table in tables.items():
             table.insert(0, "against", against)
             parts[name].append(table)

@@ -62,7 +62,8 @@ class UseCases:
 
     def avoiding(self) -> pd.DataFrame:
         """Flagged days are days of abstinence; the control has none."""
-        rate, rows = np.repeat(np.interp(self._age, *ACTS_BY_AGE) / YEAR, YEAR), []
+        rate = np.repeat(np.interp(self._age, *ACTS_BY_AGE) / YEAR, YEAR)
+        rows: list[dict[str, Any]] = []
         for plan, flagged in self._plans(control=False):
             of = self._live(("avoiding", len(rows)), rate * ~flagged, flagged)
             figures = {
