@@ -1,27 +1,38 @@
 """Cohorts and models, written for other tools."""
 
 from collections.abc import Iterable
+from os import PathLike
 from typing import Literal, get_args
 
 import numpy as np
 
 from luteal.cohort.schema import Array
-from luteal.errors import require
+from luteal.errors import LutealError, require
 from luteal.io import Source, export_csv, export_meds, read
 from luteal.output import Location
 from luteal.stats.split import TEST, TRAIN, VALIDATION, split_of
 
-ExportFormat = Literal["csv", "meds"]
+ExportFormat = Literal["csv", "meds", "onnx"]
 MEDS_SPLITS = {TRAIN: "train", VALIDATION: "tuning", TEST: "held_out"}
 
 
 def export(
     source: Source, out: Location, *, format: ExportFormat = "csv", force: bool = False
 ) -> None:
-    """Write a cohort as a folder that `read` takes back: CSV tables, or a MEDS dataset."""
+    """Write a cohort as a folder that `read` takes back: CSV tables, or a MEDS dataset.
+
+    For `onnx`, the source is a model's folder, "starter" or "fertility-starter".
+    """
     formats = get_args(ExportFormat)
     require(format in formats, f"there is no export format {format!r}; use {', '.join(formats)}")
-    if format == "meds":
+    if format == "onnx":
+        from luteal.api.onnx import export_onnx
+
+        model, *others = source if isinstance(source, list | tuple) and source else [source]
+        if others or not isinstance(model, str | PathLike):
+            raise LutealError("ONNX is for a model; give one model folder, or starter")
+        export_onnx(model, out, force=force)
+    elif format == "meds":
         export_meds(read(source), out, _meds_splits, force=force)
     else:
         export_csv(read(source), out, force=force)

@@ -39,12 +39,20 @@ def export_csv(cohort: Cohort, path: str | PathLike[str], *, force: bool = False
 
 def exported_origin(path: Path) -> Origin:
     """Tables are taken to be real people's, unless they are an untouched export of others."""
-    if EXPORT_FORMAT.holds(path):
+    if is_manifest(path / EXPORT_FORMAT.manifest):
         manifest = EXPORT_FORMAT.read_manifest(path)
         origin = manifest.get("origin")
         if origin in get_args(Origin) and origin != "real":
             return manifest["origin"] if manifest.get("sha256") == _checksums(path) else "real"
     return "real"
+
+
+def is_manifest(path: Path) -> bool:
+    """An app's file may have the same name as ours."""
+    if path.name != EXPORT_FORMAT.manifest or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b'"format_version"' in file.read(1024)
 
 
 def _temperatures(shard: Shard) -> pd.DataFrame:

@@ -42,7 +42,7 @@ class Owners:
         self._people = people
         self._user_from = user_from
         self._unnamed: list[Unnamed] = []
-        self._period_days: dict[Unnamed, set[int]] = defaultdict(set)
+        self._period_days: dict[object, dict[Unnamed, set[int]]] = defaultdict(dict)
         self._readings: dict[object, list[tuple[Unnamed, Array, Array]]] = defaultdict(list)
 
     def is_unnamed(self, table: Table) -> bool:
@@ -59,19 +59,19 @@ class Owners:
 
     def of_export(self, export: Unnamed, period_days: Array, *, counts: bool) -> int:
         """Its owner's person number. Of the several parts of one export, only one `counts`."""
-        if self._user_from is None:
-            if counts:
-                self._admit_unnamed(export)
-            if len(period_days):
-                self._period_days[export].update(period_days.tolist())
+        if self._user_from is None and counts:
+            self._admit_unnamed(export)
+        if len(period_days):
+            self._period_days[self._circle(export)][export] = set(period_days.tolist())
         return int(self._people.number([self._owner(export)])[0])
 
     def saw_readings(
         self, export: Unnamed, kind: object, second: Sequence[int], celsius: Sequence[float]
     ) -> None:
         """Readings of one `kind` agree wherever one person's exports overlap."""
-        if self._user_from is None:
-            self._readings[kind].append((export, np.array(second), np.array(celsius)))
+        self._readings[self._circle(export), kind].append(
+            (export, np.array(second), np.array(celsius))
+        )
 
     def of(self, rows: Rows) -> Array:
         """Each row's person number."""
@@ -82,7 +82,7 @@ class Owners:
 
     def saw_periods(self, table: Table, days: Array) -> None:
         if self.is_unnamed(table) and len(days):
-            self._period_days[table].update(np.unique(days).tolist())
+            self._period_days[ME].setdefault(table, set()).update(np.unique(days).tolist())
 
     def check(self) -> None:
         """Once everything is read, refuse ids that would split one person or blend several."""
@@ -94,14 +94,19 @@ class Owners:
             )
         if self._unnamed and ids - {ME}:
             raise self._unnamed[0].error(f"it has no user_id, and other sources do; {REMEDY}")
-        for (one, days), (other, other_days) in combinations(self._period_days.items(), 2):
-            typed = isinstance(one, Table) and isinstance(other, Table)
-            if _disagree(days, other_days, strictly=typed):
-                raise _two_people(one, other, "periods")
+        for logs in self._period_days.values():
+            for (one, days), (other, other_days) in combinations(logs.items(), 2):
+                typed = isinstance(one, Table) and isinstance(other, Table)
+                if _disagree(days, other_days, strictly=typed):
+                    raise _two_people(one, other, "periods")
         for theirs in self._readings.values():
             for (one, *first), (other, *second) in combinations(theirs, 2):
                 if _differ(first, second) and _differ(second, first):
                     raise _two_people(one, other, "temperatures")
+
+    def _circle(self, export: Unnamed) -> object:
+        """Exports that are only presumed one person's: of one name, or from one archive."""
+        return export.path if self._user_from == "folder" else self._owner(export)
 
     def _admit_unnamed(self, source: Unnamed) -> None:
         self._unnamed.append(source)

@@ -180,8 +180,9 @@ def _logs_by_person(logs: Sequence[Log], owners: Owners, builder: Builder) -> di
         key = export.app, export.path
         if export.owner is None:
             person = owners.of_export(export, export.period_days, counts=key not in exports)
-            for series, readings in export.readings.items():
-                owners.saw_readings(export, (export.app, series.sensor), *readings)
+            if not len(export.period_days):
+                for series, readings in export.readings.items():
+                    owners.saw_readings(export, (export.app, series.sensor), *readings)
         else:
             person = int(builder.people.number([export.owner])[0])
         builder.tally.read[export.app] += key not in exports

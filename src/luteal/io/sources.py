@@ -16,7 +16,7 @@ from luteal.io.apps.log import Log
 from luteal.io.containers import TABLE_SUFFIXES, is_workbook, open_table
 from luteal.io.csv_table import CsvTable
 from luteal.io.dates import DateOrder
-from luteal.io.export import EXPORT_FORMAT
+from luteal.io.export import is_manifest
 from luteal.io.headers import Headers
 from luteal.io.table import Table
 from luteal.io.tally import Tally
@@ -99,13 +99,10 @@ class Opener:
             yield Cohort.open(path)
         elif path.is_dir() and not path.is_symlink():
             yield from self._folder(path)
-        elif path.name != EXPORT_FORMAT.manifest or not self._is_our_manifest(path):
+        elif not is_manifest(path):
             parts = self._file(path) if path.suffix.casefold() in _SUFFIXES else []
             self._tally.left_out[NOT_READ] += not (parts or finder.is_companion(path))
             yield from parts
-
-    def _is_our_manifest(self, path: Path) -> bool:
-        return path.is_file() and b"format_version" in File.on_disk(path).head(100)
 
     def _file(self, path: Path) -> Sequence[Opened | finder.Found]:
         """Nothing, for an archive or a document that is no app's."""

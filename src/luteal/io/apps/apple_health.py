@@ -44,8 +44,8 @@ def read(file: File, log: Log) -> None:
     with file.open() as stream, progress("Reading Apple Health") as report:
         for offset, text in _pieces(stream, log):
             report(offset / file.size, "")
-            if log.exported is None and (at := text.find(b"<ExportDate ")) >= 0:
-                _read_header(text, at, log)
+            if offset < limits.RECORD_BYTES:
+                _read_header(text, log)
             for found in wanted.finditer(text):
                 start = text.rfind(b"<", 0, found.start())
                 # Workouts and their statistics name types too.
@@ -104,9 +104,11 @@ def _record(text: bytes, start: int, log: Log) -> Record:
     return record
 
 
-def _read_header(text: bytes, at: int, log: Log) -> None:
-    log.exported = _second(_record(text, at, log)["value"], log)
-    if (at := text.find(b"<Me ", at)) >= 0:
+def _read_header(text: bytes, log: Log) -> None:
+    if (at := text.find(b"<ExportDate ")) >= 0:
+        made = _second(_record(text, at, log)["value"], log)
+        log.exported = made if made < OPEN_END * DAY_SECONDS else None
+    if (at := text.find(b"<Me ")) >= 0:
         born = _record(text, at, log).get("HKCharacteristicTypeIdentifierDateOfBirth")
         log.born = _second(born, log) // DAY_SECONDS if born else None
 

@@ -34,7 +34,7 @@ HEAD_BYTES, LONG_HEAD_BYTES, LONG_HEADS = 1 << 13, 1 << 24, 20
 INSTALMENT_BYTES = 1 << 23
 OTHER_FILES = "other files in an export"
 _EXPORT_FOLDER = re.compile(r"Takeout|MyFitbitData|apple_health_export|App Data|ClueDataDownload.*")
-_EXPORT_PARTS = ("Menstrual Health", "Global Export Data", "electrocardiograms", "export_cda.xml")
+_EXPORT_PARTS = ("Menstrual Health", "Global Export Data", "electrocardiograms")
 
 
 class Found(NamedTuple):
@@ -91,7 +91,11 @@ class Finder:
 
     def in_export_folder(self, folder: Path) -> list[Log]:
         paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
-        files = [File.on_disk(path, folder.absolute()) for path in paths]
+        # A folder that she named stands for her, under either choice of --user-from.
+        name = folder.resolve().name
+        is_apps = _EXPORT_FOLDER.fullmatch(name) or name == "Fitbit"
+        source = folder.resolve() if is_apps else folder.resolve() / name
+        files = [File.on_disk(path, source) for path in paths]
         return self._read_export(self._among(files), files)
 
     def in_table(self, table: Table) -> list[Log]:

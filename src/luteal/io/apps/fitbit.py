@@ -8,6 +8,7 @@ from luteal.cohort.readings import DEVIATION, SKIN
 from luteal.cohort.schema import HORMONAL, HORMONAL_METHODS, OPEN_END
 from luteal.io.apps.app import Layout
 from luteal.io.apps.cells import filled
+from luteal.io.apps.files import AGAIN
 from luteal.io.apps.log import PREDICTED, Log
 from luteal.io.apps.vocabulary import translate
 from luteal.io.dates import DateReader
@@ -20,6 +21,8 @@ NEAR_ZERO = 15
 
 
 def read_cycles(rows: Rows, dates: DateReader, log: Log) -> None:
+    if not rows.table.has("periodsource"):
+        raise log.error(f"it has no period_source to tell periods from predictions; {AGAIN}")
     source = rows.text("periodsource").folded()
     first = dates.days(rows, "start", required=False)
     manual, dated = source.is_in(["manual"]), first != OPEN_END
@@ -59,7 +62,9 @@ def read_birth_control(rows: Rows, dates: DateReader, log: Log) -> None:
 
 
 def read_nights(rows: Rows, dates: DateReader, log: Log) -> None:
-    log.measure(dates.seconds(rows), rows.numbers("nightlytemperature"), SKIN)
+    rows = rows.keep(~np.isnan(rows.numbers("nightlytemperature")))
+    if len(rows):
+        log.measure(dates.seconds(rows), rows.numbers("nightlytemperature"), SKIN)
 
 
 def read_minutes(rows: Rows, dates: DateReader, log: Log) -> None:
@@ -74,7 +79,7 @@ def read_minutes(rows: Rows, dates: DateReader, log: Log) -> None:
 LAYOUTS = (
     Layout(
         APP,
-        ("periodstartdate", "periodenddate", "periodsource"),
+        ("periodstartdate", "periodsource|ovulationsource|fertilesource"),
         read_cycles,
         roles={"start": "period_start_date", "end": "period_end_date"},
         part="cycles",

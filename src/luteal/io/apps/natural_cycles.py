@@ -7,6 +7,7 @@ from luteal.io.apps.app import Layout
 from luteal.io.apps.cells import filled
 from luteal.io.apps.log import Log
 from luteal.io.dates import DateReader
+from luteal.io.headers import header_key
 from luteal.io.table import MISSING, NO, Rows
 
 READ_APART = ("date", "user_id", "temperature", "skipped", "source", "dataflag")
@@ -27,7 +28,8 @@ def read(rows: Rows, dates: DateReader, log: Log) -> None:
             group, _, name = flag.strip().partition("_")
             log.add(on, *((group, name) if name else ("symptom", group)))
     # Spotting and a miscarriage may have a quantity too.
-    period = rows.text("menstruation").folded().is_in(["menstruation"])
+    kinds = rows.text("menstruation")
+    period = kinds.per_row(kinds.words.map(header_key) == "menstruation")
     for on, word in filled(rows.keep(period), QUANTITY, day[period]):
         log.add(on, QUANTITY, word)
     for column, at in rows.table.columns.items():

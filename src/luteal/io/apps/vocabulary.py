@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -39,6 +40,7 @@ def shared_items() -> dict[tuple[str, str], Item]:
 
 @lru_cache(maxsize=1 << 14)
 def translate(app: str, category: str, value: str) -> Meaning:
+    category, value = (unicodedata.normalize("NFC", text) for text in (category, value))
     if is_free_text(_snake(category)):
         return Meaning(None, False, FREE_TEXT)
     categories, values = _words_of(app)
