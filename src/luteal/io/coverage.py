@@ -24,7 +24,7 @@ class Coverage:
         self._bleeding: dict[int, Stretch] = {}
 
     def saw_events(self, person: Array, day: Array, items: Sequence[Item], item: Array) -> None:
-        used = (items[at] for at in np.flatnonzero(np.bincount(item)))
+        used = (items[at] for at in np.flatnonzero(np.bincount(item)).tolist())
         gives = {
             PERIODS if entry.category == PERIOD else SYMPTOMS
             for entry in used

@@ -45,8 +45,9 @@ class File:
     @classmethod
     def on_disk(cls, path: Path, source: Path | None = None) -> "File":
         stat, place = path.stat(), PurePosixPath(path.as_posix())
-        opener = partial(path.open, "rb")
-        return cls(str(path), place, source or path, stat.st_size, stat.st_mtime, opener)
+        return cls(
+            str(path), place, source or path, stat.st_size, stat.st_mtime, lambda: path.open("rb")
+        )
 
     @property
     def suffix(self) -> str:

@@ -27,7 +27,8 @@ def read_api(file: File, log: Log) -> None:
             if "temperature_deviation" in entry
         ]
         if days:
-            log.measure(*zip(*days, strict=True), DEVIATION)
+            midnights, deviations = zip(*days, strict=True)
+            log.measure(midnights, deviations, DEVIATION)
 
 
 def read_table(rows: Rows, dates: DateReader, log: Log) -> None:
