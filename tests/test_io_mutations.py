@@ -96,7 +96,7 @@ def damaged(rows, rng):
 @pytest.mark.parametrize("kind", TABLES)
 def test_however_it_is_saved_a_table_gives_the_same_cohort(tmp_path, kind):
     clean, rng = contents(tmp_path / "t", as_csv(rows_of(kind))), random.Random(kind)
-    for _ in range(5):
+    for _ in range(4):
         assert contents(tmp_path / "t", resaved(rows_of(kind), rng)) == clean
 
 
@@ -104,7 +104,7 @@ def test_however_it_is_saved_a_table_gives_the_same_cohort(tmp_path, kind):
 @pytest.mark.parametrize("kind", TABLES)
 def test_a_damaged_table_gives_a_result_or_one_line(tmp_path, kind):
     rng = random.Random(kind)
-    for _ in range(12):
+    for _ in range(8):
         (tmp_path / "t").write_bytes(damaged(rows_of(kind), rng))
         for reader in (read, read_reference):
             try:

@@ -131,11 +131,11 @@ def test_day_or_month_first_is_shown_by_the_dates_or_given(saved, monkeypatch):
     [
         ("", "empty"),
         (HEADER, "no rows"),
-        (b"PK\x03\x04\x00\x00", "not UTF-8"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace("cramps", "très").encode("cp1252"), "not UTF-8"),
         ((CLEAN + "a,2024-01-01,x,y\n" * 999 + "très,\n").encode("cp1252"), "not UTF-8"),
         (b"PAR1 and no more", "not a whole Parquet"),
-        ('{"data": []}', "--columns"),
+        ("Dear diary\nnothing today\n", "--columns"),
         ("who,when,what,how\nsecret,2024-01-01,weight,60\n", "--columns"),
         ("user_id,date,steps\na,2024-01-01,365\n", "no category or value column"),
         ("date,value,category,Value\n", "two columns"),

@@ -105,6 +105,24 @@ def test_typed_times_keep_their_wall_clock_and_an_export_reads_back(tmp_path):
     assert readings_of(cohort) == readings_of(read(tmp_path / "csv")) == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,skin temp\n2024-01-15,0\n2024-01-16,-0.2\n",
+        "date,category,value\n2024-01-15,temperature,0\n2024-01-16,temperature,-0.2\n",
+    ],
+)
+def test_values_near_zero_are_deviations_whatever_they_are_called(reading, text):
+    assert [row[2:4] for row in reading(text)] == [(0, "deviation"), (-0.2, "deviation")]
+
+
+def test_a_frame_may_keep_its_times_in_its_index_or_as_durations():
+    indexed = pd.DataFrame({"bbt": [36.5]}, index=pd.to_datetime(["2024-01-15 06:30"]))
+    split = pd.DataFrame({"date": "2024-01-15", "time": pd.to_timedelta(["6:30:00"]), "bbt": 36.5})
+    for frame in (indexed, split):
+        assert readings_of(read(frame)) == [("me", "2024-01-15 06:30", 36.5, "basal", "")]
+
+
 def test_a_rating_called_temperature_stays_an_event():
     rows = {"date": "2024-01-01", "category": "temperature", "value": ["3", "high", "36.6"]}
     cohort = read(pd.DataFrame(rows))
@@ -123,6 +141,7 @@ def test_a_rating_called_temperature_stays_an_event():
         ("day,bbt\n1,36.4\n2,36.5\n1,36.3\n2,36.6\n", "several temperatures"),
         ("device_id,time,bbt\na,2024-01-01,36.4\nb,2024-01-01,36.5\n", "row 3: .*may name people"),
         ("user_id,time\na,2024-01-01 06:30\n", "no category or value"),
+        ("time,temp,sensor\n2024-01-01,0.4,skin\n", "row 2: .*not a temperature of its sensor"),
         ("time,bbt\n2024-01-01,3650\n", "row 2: .*not a temperature"),
         ("date,hr,temp\n" + "".join(f"2024-01-01,{h},37.{h}\n" for h in range(24)), "time=HEADER"),
     ],

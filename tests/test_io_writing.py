@@ -105,3 +105,12 @@ def test_a_failure_leaves_no_half_written_result(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_table(parts(), tmp_path / "r.csv", private=False, force=False)
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_no_cell_is_a_formula_wherever_a_spreadsheet_splits(separator):
+    text = io.StringIO()
+    write_csv(pd.DataFrame({"=name": ["=1+1", " @x", "a;=1+1", "a; -2", "\t+1"]}), text)
+    rows = csv.reader(io.StringIO(text.getvalue()), delimiter=separator)
+    cells = [cell.strip() for row in rows for cell in row]
+    assert len(cells) >= 6 and not any(cell.startswith(tuple("=+-@")) for cell in cells)

@@ -47,7 +47,7 @@ class CsvTable(Table):
         if header is None:
             raise LutealError(f"{path}: the file is empty; give a table with a header and rows")
         # One column holds no separator, whatever commas its dates have.
-        for separator, top in tops.items():
+        for separator, top in sorted(tops.items(), key=lambda pair: -sum(_dated(pair[1]))):
             if (above := _header_of_list(top, known)) and len(known.match(header.cells)) < 2:
                 self._separator, header = separator, above
                 break
@@ -161,9 +161,13 @@ class CsvTable(Table):
                 ) from error
 
 
+def _dated(top: list[Record]) -> list[bool]:
+    return [looks_like_date(record.filled[0]) for record in top]
+
+
 def _header_of_list(top: list[Record], known: Headers) -> Record | None:
     """If the rows are one column of dates: their header, or the first date where there is none."""
-    dated = [looks_like_date(record.filled[0]) for record in top]
+    dated = _dated(top)
     if not any(dated) or any(len(record.filled) > 1 for record in top[dated.index(True) :]):
         return None
     above = [record for record in top[: dated.index(True)] if len(record.filled) == 1]

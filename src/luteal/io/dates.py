@@ -23,6 +23,8 @@ DateOrder = Literal["dmy", "mdy"]
 DATE_COLUMNS = ("date", "start", "end", "cycle_end", "ovulation")
 
 _FIRST_DAY, _LAST_DAY = to_days([f"{FIRST_YEAR}-01-01", f"{LAST_YEAR}-12-31"]).tolist()
+_ISO_AND_MORE = "^[-0-9]{10}[ T][:0-9]{8}([.][0-9]+|([.][0-9]+)?(Z|[+-][0-9]{2}:?[0-9]{2}))$"
+"""With a fraction of a second or a zone, neither of which is kept."""
 STUDY_DAYS = 9_999
 
 
@@ -58,7 +60,7 @@ class DateReader:
             # A night's readings may be filed under one date. Further off, only the clock is meant.
             near = np.abs(stamps // DAY_SECONDS - days) <= 1
             return np.where(near, stamps, days * np.int64(DAY_SECONDS) + stamps % DAY_SECONDS)
-        clocks = clocks.str.replace("^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T]", "", regex=True)
+        clocks = clocks.str.replace("^[-/.0-9]{6,10}[ T]([0-9]{1,2}:)", r"\1", regex=True)
         midnight = self.days(rows, "date", required=True) * np.int64(DAY_SECONDS)
         return midnight + clock_seconds(rows, "time", clocks)
 
@@ -155,19 +157,26 @@ class DateReader:
 
 
 def _plain_seconds(rows: Rows, name: str) -> Array | None:
-    """A column that is wholly typed times, or ISO text without a zone, needs no parsing here."""
+    """A column that is wholly typed times, or ISO text, needs no parsing here."""
     cells = rows.cells.get(name)
     if cells is None or cells.null_count or not len(cells):
         return None
     if pa.types.is_timestamp(cells.type):
         cells = pc.floor_temporal(pc.local_timestamp(cells), unit="second")
-    elif not (pa.types.is_date(cells.type) or cells.type in (pa.string(), pa.large_string())):
+    elif cells.type in (pa.string(), pa.large_string()):
+        if all(_all_match(some, _ISO_AND_MORE) for some in (cells[:1], cells)):
+            cells = pc.utf8_slice_codeunits(cells, 0, len("YYYY-MM-DD HH:MM:SS"))
+    elif not pa.types.is_date(cells.type):
         return None
     if (times := cast_if_plain(cells, pa.timestamp("s"))) is None:
         return None
     seconds = times.to_numpy().view(np.int64)
     first, last = seconds.min() // DAY_SECONDS, seconds.max() // DAY_SECONDS
     return seconds if first >= _FIRST_DAY and last <= _LAST_DAY else None
+
+
+def _all_match(cells: pa.Array, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
 
 
 def _without_times(column: Column) -> Column:

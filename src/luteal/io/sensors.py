@@ -28,7 +28,8 @@ def infer_sensors(batches: Iterable[tuple[Array, Array, Array]]) -> pd.DataFrame
     per_day = seen["readings"] / np.minimum(seen["days"], seen["last"] - seen["first"] + 1)
     daily = per_day <= FEW_A_DAY
     worn = seen[["cool", "tepid", "edge", "warm"]].sum(axis=1)
-    near_zero = seen["near_zero"] / (seen["near_zero"] + worn)
+    slips = (seen["near_zero"] < 3) & (seen["near_zero"] < worn)
+    near_zero = (seen["near_zero"] / (seen["near_zero"] + worn)).mask(slips, 0)
     cool, tepid, edge, warm = (seen[band] / worn for band in ("cool", "tepid", "edge", "warm"))
     two_levels = (np.minimum(cool, warm) > SECOND_KIND) & (tepid + edge < SECOND_KIND / 2)
     body = (warm >= 0.5) & (cool <= SECOND_KIND)

@@ -30,7 +30,8 @@ class Column:
     codes: Array
 
     def per_row(self, per_word: Iterable[object]) -> Array:
-        return np.asarray(per_word)[self.codes]
+        values = np.asarray(per_word)
+        return values.repeat(len(self.codes)) if len(values) == 1 else values.take(self.codes)
 
     def is_in(self, words: Iterable[str]) -> Array:
         return self.per_row(self.words.isin(words))
@@ -122,6 +123,9 @@ def _spelled(cells: pa.Array) -> pa.Array:
     """Typed cells as a CSV file would hold them."""
     if pa.types.is_timestamp(cells.type):
         cells = pc.local_timestamp(cells).cast(pa.timestamp("s"), safe=False)
+    if pa.types.is_duration(cells.type):
+        seconds = cells.cast(pa.duration("s"), safe=False).cast(pa.int64())
+        cells = seconds.cast(pa.int32()).cast(pa.time32("s"))
     if not pa.types.is_floating(cells.type):
         return cells.cast(pa.large_string())
     # One missing cell makes a column of whole numbers floats; they are still whole numbers.

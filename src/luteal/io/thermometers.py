@@ -13,7 +13,7 @@ from luteal.cohort.readings import BASAL, CORE, DAY_SECONDS, DEVIATION, SENSORS,
 from luteal.cohort.schema import Array
 from luteal.io.headers import SENSOR_OF_COLUMN, header_key, unit_in
 from luteal.io.intake import Intake
-from luteal.io.sensors import MIXED, UNSURE, infer_sensors
+from luteal.io.sensors import LEVELS, MIXED, UNSURE, infer_sensors
 from luteal.io.table import MISSING, Rows
 
 BESIDE = ("time", "sensor", "device", "unit", "excluded", "disturbed")
@@ -69,7 +69,8 @@ class Thermometer:
             (celsius > 0) & (celsius <= HOTTEST),
         )
         # A few are slips or a logger's error codes; most of a column is something else.
-        if 2 * (wrong := ~possible & (celsius != 0)).sum() > len(rows):
+        cold = (sensor != _DEVIATION) & (celsius < LEVELS["room"])
+        if 2 * (wrong := (~possible | cold) & (celsius != 0)).sum() > len(rows):
             rows.refuse(wrong, self.column, "is not a temperature of its sensor in °C or °F")
         self.intake.leave_out("impossible temperatures", ~possible)
         series = device * len(SENSORS) + sensor
@@ -118,10 +119,12 @@ class Thermometer:
     ) -> tuple[Array, Array]:
         """Every row's sensor, and its time once a night's one reading is dated by its morning."""
         found = self._survey.index.get_indexer(wearer)
+        inferred = np.where(unstated, self._survey["sensor"].to_numpy()[found], 0)
         if named := SENSOR_OF_COLUMN[self.meaning]:
-            inferred = np.full(len(rows), SENSORS.index(named))
+            # Wearables call their deviations skin temperature too.
+            relative = (inferred == _DEVIATION) & (named == SKIN)
+            inferred = np.where(relative, _DEVIATION, SENSORS.index(named))
         else:
-            inferred = np.where(unstated, self._survey["sensor"].to_numpy()[found], 0)
             remedy = (
                 f"add a sensor column ({', '.join(SENSORS)}), or call the temperatures "
                 "core_temperature, basal_temperature, skin_temperature or temperature_deviation"

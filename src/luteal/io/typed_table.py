@@ -12,6 +12,8 @@ from luteal.errors import LutealError
 from luteal.io.headers import Headers
 from luteal.io.table import BATCH_ROWS, Table, wideness
 
+_ARROW_READS = (pd.StringDtype, pd.CategoricalDtype, pd.ArrowDtype)
+
 
 class ParquetTable(Table):
     path: Path
@@ -41,6 +43,9 @@ class ParquetTable(Table):
 
 class FrameTable(Table):
     def __init__(self, frame: pd.DataFrame, known: Headers) -> None:
+        if isinstance(frame.index, pd.DatetimeIndex) and frame.index.name is None:
+            dated = known.match(list(map(str, frame.columns))).keys() & {"date", "start"}
+            frame = frame if dated else frame.rename_axis("time")
         levels = [name for name in frame.index.names if name is not None and name not in frame]
         self._frame = frame.reset_index(levels) if levels else frame
         super().__init__("the DataFrame", list(map(str, self._frame.columns)), known)
@@ -55,7 +60,7 @@ class FrameTable(Table):
 def _to_arrow(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype == object:
         column = column.astype(object)
-    if column.dtype == object or isinstance(column.dtype, pd.PeriodDtype):
+    if column.dtype.kind in "Oc" and not isinstance(column.dtype, _ARROW_READS):
         column = column.astype("str")
     cells = pa.array(column, from_pandas=True)
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells

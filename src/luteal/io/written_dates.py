@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from functools import lru_cache
 
 from luteal.cohort.schema import OPEN_END
@@ -9,12 +10,17 @@ from luteal.io.limits import FIRST_YEAR, LAST_YEAR
 from luteal.io.table import MISSING
 
 _MONTH_NAMES = (
-    "january february march april may june july august september october november december"
+    "january february march april may june july august september october november december",
+    "januar februar marz april mai juni juli august september oktober november dezember",
+    "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
 )
 _MONTHS = {
     name[:letters]: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for letters in (3, 4, None)
+    for names in _MONTH_NAMES
+    for number, name in enumerate(names.split(), 1)
+    for letters in (3, 4, 5, None)
+    if name[:letters] != "jui"
 }
 # Spelled without \d or flags, with which pandas leaves Arrow's regex engine for a slower one.
 TIME = (
@@ -39,7 +45,8 @@ def looks_like_date(cell: str) -> bool:
 @lru_cache(maxsize=1 << 16)
 def day_of(word: str, order: str | None) -> int:
     """Days since 1970; `OPEN_END` for a missing date and `NO_DATE` for anything else."""
-    text = " ".join(word.casefold().split())
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", word.casefold()))
+    text = " ".join(re.sub(" (of|de) |[年月日]", " ", text).split())
     if text in MISSING:
         return OPEN_END
     if re.fullmatch("[0-9]{5}", text):

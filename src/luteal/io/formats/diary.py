@@ -49,7 +49,8 @@ def format_for(table: Table) -> Format | None:
     kinds = {name: _kind(rows, name) for name in candidates} if rows else {}
     rated = sum(kind == "rating" for kind in kinds.values()) * (not temperatures.has_any(table))
     named = any(_SYMPTOM.search(_key(table, name)) for name in candidates)
-    if not (table.has("period") or ((named or rated > 1) and not table.has("start"))):
+    of_cycles = table.has("start") or table.has("length")
+    if not (table.has("period") or ((named or rated > 1) and not of_cycles)):
         return None
     answers = tuple(name for name, kind in kinds.items() if kind)
     return Format("diary", lambda other: other is table, COLUMNS + answers, partial(read, answers))

@@ -42,10 +42,12 @@ class InRows:
 def _readings_of(category: str, rows: Rows) -> Array:
     value = rows.text("value").folded()
     numeric = value.words.str.fullmatch(r"[+-]?[0-9]*[.,]?[0-9]+" + DEGREES)
-    if temperature_column(category) == "temperature":
+    own = rows.text("category").folded().is_in([category])
+    deviations = own & value.per_row(value.words.str.match("[+-]?0?[.,][0-9]"))
+    if temperature_column(category) == "temperature" and not deviations.any():
         # `temperature,3` is a rating.
         numeric &= ~value.words.str.fullmatch("[0-9]|10")
-    return rows.text("category").folded().is_in([category]) & value.per_row(numeric)
+    return own & value.per_row(numeric)
 
 
 def has_any(table: Table) -> bool:
