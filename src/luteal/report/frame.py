@@ -2,7 +2,8 @@
 
 A template extends `frame.html`, and fills the blocks `title` and `content`. The classes on offer
 are `verdict` with `pass`, `fail` or `inconclusive`; `figures`, a grid; `scroll`, around a table;
-and `note`. The filters `number`, `percent` and `interval` show None as a dash.
+and `note`. The filters `number`, `percent` and `interval` show None as a dash. A page with a look
+of its own replaces the block `style`.
 """
 
 import io
@@ -12,13 +13,13 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
-from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, ORANGE, GREEN, PINK, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#8a8f98"
@@ -28,7 +29,6 @@ FIGURE_INCHES = (4.2, 2.8)
 """Narrow enough to read on a phone; wider screens put figures side by side."""
 
 _STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.edgecolor": GREY,
@@ -49,15 +49,20 @@ def render(template: str, **context: Any) -> str:
 
 
 @contextmanager
-def drawing(inches: tuple[float, float] = FIGURE_INCHES) -> Iterator[Figure]:
+def drawing(inches: tuple[float, float] = FIGURE_INCHES) -> Iterator["Figure"]:
     """A blank figure in the pages' style. Call `inline_svg` before the block ends."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    # Late: the personal page draws without Matplotlib, and cannot wait for it.
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+    from matplotlib.rcsetup import cycler
+
+    with rc_context(_STYLE | {"axes.prop_cycle": cycler(color=PALETTE)}), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield Figure(figsize=inches)
 
 
-def inline_svg(figure: Figure, description: str) -> Markup:
+def inline_svg(figure: "Figure", description: str) -> Markup:
     """The figure as an element that scales with the page; screen readers say `description`."""
     buffer = io.StringIO()
     blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])

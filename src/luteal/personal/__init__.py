@@ -1,0 +1,1 @@
+"""What one person's page says. `report` draws it."""

@@ -1,0 +1,60 @@
+"""Three months of days, each with the chance that a period starts on it."""
+
+import calendar
+import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from luteal.cohort.schema import Array
+from luteal.personal.headline import likely_days
+from luteal.personal.person import Person
+from luteal.personal.words import date_of, day_of
+
+MONTHS = 3
+
+
+class Day(NamedTuple):
+    day: int
+    chance: float | None
+    """None in the past."""
+    bled: bool
+    expected: bool
+    """The headline's middle estimate."""
+
+
+class Month(NamedTuple):
+    name: str
+    weeks: list[list[Day | None]]
+    """From Monday; None outside the month."""
+
+
+def months(person: Person) -> list[Month]:
+    """This month and the next two; none without an estimate."""
+    if not person.has_estimate:
+        return []
+    outlook, today = person.outlook, person.today
+    chances = any_start(outlook.next_period.chances[0], outlook.length[0], 31 * MONTHS)
+    expected = likely_days(outlook.next_period.chances, outlook.today)[0, 0]
+    bled = set(person.shard.day[person.shard.bleeding].tolist())
+
+    def entry(date: datetime.date) -> Day:
+        day = day_of(date)
+        chance = float(chances[day - today]) if day >= today else None
+        return Day(day, chance, day in bled, bool(day == expected))
+
+    first, found = date_of(today).replace(day=1), []
+    for _ in range(MONTHS):
+        weeks = calendar.Calendar().monthdatescalendar(first.year, first.month)
+        days = [[entry(d) if d.month == first.month else None for d in week] for week in weeks]
+        found.append(Month(f"{first:%B %Y}", days))
+        first = (first + datetime.timedelta(31)).replace(day=1)
+    return found
+
+
+def any_start(next_start: Array, length: Array, days: int) -> Array:
+    """That any period starts on each day: the next, or one a whole number of cycles after it."""
+    starts = np.array(next_start[:days])
+    for day in range(days):
+        starts[day + 1 :] += starts[day] * length[1 : days - day]
+    return starts
