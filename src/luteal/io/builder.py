@@ -51,15 +51,7 @@ class Builder:
 
     def add_readings(self, person: Array, second: Array, celsius: Array, series: Series) -> None:
         """`second` is on her local clock, and a night is dated by the morning it ends."""
-        if len(second):
-            number = self.series.setdefault(series, len(self.series))
-            if len(self.series) > limits.SERIES:
-                raise LutealError(
-                    f"the temperatures name over {limits.SERIES:,} devices; "
-                    "number each person's devices from 1"
-                )
-            self.coverage.saw_readings(person, second // DAY_SECONDS)
-            self._readings.add(person, np.full(len(person), number), second, celsius)
+        self._add_readings(person, second, celsius, [series], np.zeros(len(person), dtype=np.int8))
 
     def add_spans(self, person: Array, start: Array, end: Array, kind: Array | str) -> None:
         spans = {"person": person, "start": to_dates(start), "end": to_dates(end), "kind": kind}
@@ -88,9 +80,8 @@ class Builder:
     def add_shard(self, shard: Shard) -> None:
         person = self.people.number(shard.users["user_id"].tolist())
         self.add_events(person[shard.person], shard.day, shard.items, shard.item)
-        for number, series in enumerate(shard.readings.all_series):
-            own = shard.readings.keep(shard.readings.series == number)
-            self.add_readings(person[own.person], own.second, own.celsius, series)
+        own = shard.readings
+        self._add_readings(person[own.person], own.second, own.celsius, own.all_series, own.series)
         for name in FACTS:
             self.people.add_fact(name, person, shard.users[name].to_numpy())
         for flag in FLAGS:
@@ -144,6 +135,20 @@ class Builder:
             self.tally.merged["repeated events"] += len(day) - len(shard.day)
             self.tally.merged["repeated temperatures"] += len(wearer) - len(readings)
             yield with_pregnancies(shard)
+
+    def _add_readings(
+        self, person: Array, second: Array, celsius: Array, series: Sequence[Series], which: Array
+    ) -> None:
+        if not len(second):
+            return
+        numbers = [self.series.setdefault(each, len(self.series)) for each in series]
+        if len(self.series) > limits.SERIES:
+            raise LutealError(
+                f"the temperatures name over {limits.SERIES:,} devices; "
+                "number each person's devices from 1"
+            )
+        self.coverage.saw_readings(person, second // DAY_SECONDS)
+        self._readings.add(person, np.array(numbers, dtype=np.int16)[which], second, celsius)
 
 
 def _rows_of(people: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Any number of sources become one cohort."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -13,7 +13,7 @@ from luteal.cohort.schema import BLEEDING
 from luteal.errors import LutealError
 from luteal.io.apps import meds
 from luteal.io.apps.log import Log
-from luteal.io.apps.merge import add_logs
+from luteal.io.apps.merge import add_logs, logs_by_person
 from luteal.io.builder import Builder
 from luteal.io.cycle_rows import add_cycles
 from luteal.io.dates import DateOrder, DateReader
@@ -126,9 +126,7 @@ def _gather(
         tally.unread_headers.update(unread)
         tally.left_out["lines above a header"] += table.title_rows
 
-    logs = _logs_by_person(
-        [source for source in opened if isinstance(source, Log)], owners, builder
-    )
+    logs = logs_by_person([log for log in opened if isinstance(log, Log)], owners, builder)
     coverage = builder.coverage
     coverage.by_person = bool(logs)
 
@@ -168,28 +166,6 @@ def _gather(
         add_cycles(pd.concat(cycle_rows, ignore_index=True), builder)
     for person, hers in logs.items():
         add_logs(builder, person, hers)
-
-
-def _logs_by_person(logs: Sequence[Log], owners: Owners, builder: Builder) -> dict[int, list[Log]]:
-    """An export with nothing in it is left out, unless it is all there is."""
-    by_person, exports = defaultdict(list), set()
-    for export in logs:
-        if not export.size:
-            builder.tally.left_out["exports without a cycle entry or a temperature"] += 1
-            continue
-        key = export.app, export.path
-        if export.owner is None:
-            person = owners.of_export(export, export.period_days, counts=key not in exports)
-            if not len(export.period_days):
-                for series, readings in export.readings.items():
-                    owners.saw_readings(export, (export.app, series.sensor), *readings)
-        else:
-            person = int(builder.people.number([export.owner])[0])
-        builder.tally.read[export.app] += key not in exports
-        builder.tally.rows[export.app] += export.size
-        exports.add(key)
-        by_person[person].append(export)
-    return by_person
 
 
 def _sources_of(cohort: Cohort) -> list[dict[str, Any]]:

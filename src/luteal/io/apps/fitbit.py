@@ -36,6 +36,7 @@ def read_cycles(rows: Rows, dates: DateReader, log: Log) -> None:
 
 def read_symptoms(rows: Rows, dates: DateReader, log: Log) -> None:
     day = dates.days(rows, "date", required=True)
+    log.lists_periods = False
     for column in SYMPTOMS:
         for on, listed in filled(rows, column.replace("_", ""), day):
             for word in filter(str.strip, re.split(r"[,;|\[\]\"']", listed)):

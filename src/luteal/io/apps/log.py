@@ -37,6 +37,8 @@ class Log:
         """Her id, in the rare file that has one."""
         self.exported: int | None = None
         """In seconds, if the export says when it was made."""
+        self.lists_periods = True
+        """False where a flow is an occasional remark, and its absence says nothing."""
         self.written = 0.0
         self.born: int | None = None
         self.days = array("i")

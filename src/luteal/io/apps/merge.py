@@ -23,6 +23,7 @@ from luteal.io.apps.log import Log
 from luteal.io.apps.vocabulary import table
 from luteal.io.builder import Builder
 from luteal.io.coverage import Stretch, without
+from luteal.io.owners import Owners
 from luteal.io.people import PLAUSIBLE
 
 FLOWS = (SPOTTING, UNSPECIFIED_FLOW, *BLEEDING[:-1])
@@ -36,6 +37,29 @@ class Share(NamedTuple):
     log: Log
     events: list[tuple[int, Item]]
     overruled: list[Stretch]
+
+
+def logs_by_person(logs: Sequence[Log], owners: Owners, builder: Builder) -> dict[int, list[Log]]:
+    """An export with nothing in it is left out, unless it is all there is."""
+    by_person, exports = defaultdict(list), set()
+    for export in logs:
+        if not export.size:
+            builder.tally.left_out["exports without a cycle entry or a temperature"] += 1
+            continue
+        key = export.app, export.path
+        if export.owner is None:
+            periods = export.period_days if export.lists_periods else export.period_days[:0]
+            person = owners.of_export(export, periods, counts=key not in exports)
+            if not len(periods):
+                for series, readings in export.readings.items():
+                    owners.saw_readings(export, (export.app, series.sensor), *readings)
+        else:
+            person = int(builder.people.number([export.owner])[0])
+        builder.tally.read[export.app] += key not in exports
+        builder.tally.rows[export.app] += export.size
+        exports.add(key)
+        by_person[person].append(export)
+    return by_person
 
 
 def add_logs(builder: Builder, person: int, logs: Sequence[Log]) -> None:
