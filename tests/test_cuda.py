@@ -10,6 +10,8 @@ import pytest
 import torch
 
 import luteal
+from luteal.cohort import ragged
+from luteal.events.attention import PackedAttention
 from luteal.events.codec import decode, encode
 from luteal.events.decoder import Decoder, for_decoding
 from luteal.events.network import Network
@@ -24,6 +26,11 @@ from luteal.training.muon import Muon
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 GPU = "cuda"
+
+
+@pytest.fixture(autouse=True)
+def float32_on_the_cpu(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: False)
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +87,23 @@ def test_loss_and_gradients_equal_the_cpus(preset, compiles, corpus):
             for name, expected in gradients(plain, cpu, step).items():
                 assert error(found[name], expected) < 0.08, name
     assert fast._gpu_steps.graphs.captured
+
+
+@pytest.mark.parametrize(("kv_heads", "size"), [(3, 64), (1, 32), (1, 16)])
+def test_the_training_kernel_equals_attention_window_by_window(kv_heads, size):
+    from luteal.events.gpu_steps import TiledAttention
+
+    sizes = np.array([1, 63, 64, 65, 200, 7, 2, 110])
+    positions, stops = ragged.expand(sizes)[1], np.cumsum(sizes).repeat(sizes)
+    tiled = TiledAttention(*(torch.tensor(x, device=GPU).int() for x in (positions, stops)))
+    torch.manual_seed(0)
+    qkv, pull = (torch.randn(512, n * size).bfloat16() for n in (3 + 2 * kv_heads, 3))
+    results = []
+    for attention, x in ((PackedAttention(sizes.tolist()), qkv.double()), (tiled, qkv.to(GPU))):
+        parts = x.requires_grad_().view(512, -1, size).split([3, kv_heads, kv_heads], 1)
+        out = attention(0, *parts)
+        results.append([out.detach(), *torch.autograd.grad(out, parts, pull.to(out))])
+    assert all(error(found, expected) < 0.01 for expected, found in zip(*results, strict=True))
 
 
 def test_a_replayed_step_equals_the_eager_one_and_draws_new_dropout(corpus):

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 from luteal.cohort import ragged
 from luteal.cohort.schema import Array
 from luteal.events import attention_kernel
-from luteal.events.attention import Attention, suits_flash
+from luteal.events.attention import Attention, suits_kernels
 from luteal.events.presets import Architecture
 
 CPU_BYTES = 1 << 30
@@ -31,13 +31,15 @@ class KeyValueCache:
     ) -> None:
         self.shape = shape
         shares_keys = (shape.heads, shape.kv_heads) == (attention_kernel.HEADS, 1)
-        self.has_kernel = device.type == "cpu" and shares_keys
-        self.has_flash = suits_flash(device, dtype, shape.head_size)
+        self.has_cpu_kernel = device.type == "cpu" and shares_keys
+        self.has_gpu_kernel = suits_kernels(device, dtype, shape.head_size)
         size = (2, shape.layers, slots, shape.context, shape.kv_heads, shape.head_size)
-        if self.has_kernel:  # it reads nothing unwritten, so untouched pages cost nothing
+        # The kernels read nothing unwritten, so untouched pages cost nothing.
+        if self.has_cpu_kernel:
             self.keys, self.values = torch.from_numpy(np.empty(size, np.float32))
         else:
-            self.keys, self.values = torch.zeros(size, device=device, dtype=dtype)
+            allocate = torch.empty if self.has_gpu_kernel else torch.zeros
+            self.keys, self.values = allocate(size, device=device, dtype=dtype)
 
     def fill(
         self, layers: list[tuple[Tensor, Tensor]], sizes: Array, window: Array, slots: Array
@@ -51,11 +53,11 @@ class KeyValueCache:
 
     def attention(self, slots: Tensor, positions: Tensor) -> Attention:
         """Attention for one new token in each of these slots, which it also stores."""
-        if self.has_kernel:
-            return self._ragged(slots.numpy(), positions.numpy())
-        return (self._flash if self.has_flash else self._padded)(slots, positions)
+        if self.has_cpu_kernel:
+            return self._on_cpu(slots.numpy(), positions.numpy())
+        return (self._on_gpu if self.has_gpu_kernel else self._padded)(slots, positions)
 
-    def _ragged(self, slots: Array, positions: Array) -> Attention:
+    def _on_cpu(self, slots: Array, positions: Array) -> Attention:
         kernel = attention_kernel.kernel(self.shape.head_size)
 
         def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
@@ -67,28 +69,12 @@ class KeyValueCache:
 
         return attend
 
-    def _flash(self, slots: Tensor, positions: Tensor) -> Attention:
-        context, sharing = self.shape.context, self.shape.heads // self.shape.kv_heads
-        starts = slots * context
-        cells, lengths = starts + positions, (positions + 1).int()
-        key_offsets = F.pad(starts.int(), (0, 1))  # `lengths` say where each ends
-        query_offsets = sharing * torch.arange(len(slots) + 1, device=slots.device).int()
+    def _on_gpu(self, slots: Tensor, positions: Tensor) -> Attention:
+        from luteal.events.decoding_kernel import attend
 
-        def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-            self._store(layer, cells, keys, values)
-            # Heads that share a key are laid out as that key's several queries.
-            grouped = queries.reshape(-1, *keys.shape[1:])
-            stored = (x[layer].flatten(0, 1) for x in (self.keys, self.values))
-            attended, *_ = torch.ops.aten._flash_attention_forward(
-                *(grouped, *stored, query_offsets, key_offsets, sharing, context),
-                dropout_p=0.0,
-                is_causal=False,
-                return_debug_mask=False,
-                seqused_k=lengths,
-            )
-            return attended.reshape(len(queries), -1)
-
-        return attend
+        return lambda layer, *new: attend(
+            new, self.keys[layer], self.values[layer], slots, positions
+        )
 
     def _padded(self, slots: Tensor, positions: Tensor) -> Attention:
         rows, length = int(slots.max()) + 1, int(positions.max()) + 1
@@ -97,6 +83,7 @@ class KeyValueCache:
 
         def attend(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
             self._store(layer, slots * self.shape.context + positions, keys, values)
+            # Heads that share a key are laid out as that key's several queries.
             grouped = queries.unflatten(1, (self.shape.kv_heads, -1)).to(self.keys.dtype)
             spread = grouped.new_zeros(rows, *grouped.shape[1:]).index_copy_(0, slots, grouped)
             k, v = (x[layer, :rows, :length].transpose(1, 2) for x in (self.keys, self.values))

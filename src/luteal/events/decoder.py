@@ -40,7 +40,7 @@ class Decoder:
         dtype = fast_dtype(network.tokens.weight)
         # The last slot is for the rows that pad a graph's batch.
         self.cache = KeyValueCache(network.shape, slots + 1, network.device, dtype)
-        self.graphs = Graphs(network.device) if self.cache.has_flash else None
+        self.graphs = Graphs(network.device) if self.cache.has_gpu_kernel else None
         self.readers = Readers.blank(slots, self.rules)
         self.histories = np.zeros((slots, network.shape.context), STEP)
         self.lengths = np.zeros(slots, np.int64)

@@ -7,36 +7,46 @@ shapes, so that its forward and backward pass can be replayed as one CUDA graph.
 import math
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from luteal.cohort import ragged
 from luteal.cohort.schema import Array
-from luteal.events.attention import Attention, FlashAttention
+from luteal.events.attention import Attention
 from luteal.events.loss import summed, surprises
 from luteal.events.machine import UNSCORED, Inputs, Targets
 from luteal.events.network import Block, Network, Through, through_block
 from luteal.events.tokens import Timelines
+from luteal.events.training_kernel import attend
 from luteal.events.windows import Batch, pack
 from luteal.training.device import precision
 from luteal.training.graphs import Graphs, padded
 
-ROWS_AT_A_TIME, WINDOWS_AT_A_TIME = 256, 64
+ROWS_AT_A_TIME = 256
 PACKERS, STEPS_AHEAD = 3, 6
 
 
+@dataclass(frozen=True)
+class TiledAttention:
+    positions: Tensor
+    stops: Tensor
+
+    def __call__(self, layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        keys, values = keys.expand_as(queries), values.expand_as(queries)
+        return attend(queries, keys, values, self.positions, self.stops)[0].flatten(1)
+
+
 def in_fixed_shapes(batch: Batch) -> list[Tensor]:
-    """The inputs, targets and windows' offsets. The padding is one more window, never scored."""
+    """The inputs, the targets and each row's window's stop. Padding is alone and unscored."""
     rows = ROWS_AT_A_TIME * math.ceil(sum(batch.sizes) / ROWS_AT_A_TIME)
-    windows = WINDOWS_AT_A_TIME * math.ceil((len(batch.sizes) + 1) / WINDOWS_AT_A_TIME)
     return [
         *(padded(column, rows) for column in batch.inputs),
         padded(batch.targets.tokens, rows, UNSCORED),
         padded(batch.targets.length_bounds, rows, 0),
-        padded(ragged.offsets_of(np.array(batch.sizes)).astype(np.int32), windows + 1, rows),
+        padded(np.cumsum(batch.sizes, dtype=np.int32).repeat(batch.sizes), rows, rows),
     ]
 
 
@@ -77,9 +87,9 @@ class GpuSteps:
         return sent
 
     def _differentiate(self, *tensors: Tensor) -> None:
-        network, (*columns, tokens, bounds, offsets) = self.network, tensors
+        network, (*columns, tokens, bounds, stops) = self.network, tensors
         inputs, targets = Inputs(*columns), Targets(tokens, bounds)
-        attention = FlashAttention(offsets, max(network.shape.context, ROWS_AT_A_TIME))
+        attention = TiledAttention(inputs.positions.int(), stops)
         with precision(network):
             hidden = network(inputs, attention, self.through)
             parts = surprises(
@@ -97,8 +107,10 @@ def _compiled() -> Through:
     def through(
         block: Block, x: Tensor, turns: Tensor | None, attention: Attention, layer: int
     ) -> Tensor:
-        assert isinstance(attention, FlashAttention)
-        for tensor in (x, attention.offsets) + (() if turns is None else (turns,)):
+        assert isinstance(attention, TiledAttention)
+        for tensor in (x, attention.positions, attention.stops) + (
+            () if turns is None else (turns,)
+        ):
             torch._dynamo.maybe_mark_dynamic(tensor, 0)
         return compiled(block, x, turns, attention, 0)
 

@@ -3,13 +3,13 @@
 import math
 import zlib
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from torch import Tensor
 
 from luteal.cohort.schema import Array
-from luteal.events.attention import PackedAttention, suits_flash
-from luteal.events.gpu_steps import GpuSteps
+from luteal.events.attention import PackedAttention, suits_kernels
 from luteal.events.loss import summed, surprises
 from luteal.events.machine import UNSCORED
 from luteal.events.network import Network
@@ -17,6 +17,9 @@ from luteal.events.tokens import Timelines
 from luteal.events.windows import Batch, all_windows, in_batches, pack, window_sizes
 from luteal.training import distributed
 from luteal.training.device import fast_dtype, precision, to_device
+
+if TYPE_CHECKING:
+    from luteal.events.gpu_steps import GpuSteps
 
 MIN_STEPS_PER_EPOCH = 12
 """Batches shrink for a small cohort, so that validation can catch it being memorised."""
@@ -71,7 +74,10 @@ class NextEventTask:
     def backward(self, network: Network, step: int) -> None:
         # A fixed divisor: every token weighs the same, whatever shares its batch.
         weight = distributed.world_size() / self.batch_tokens
-        if suits_flash(network.device, fast_dtype(network.tokens.weight), network.shape.head_size):
+        dtype = fast_dtype(network.tokens.weight)
+        if suits_kernels(network.device, dtype, network.shape.head_size):
+            from luteal.events.gpu_steps import GpuSteps
+
             if not self._gpu_steps or self._gpu_steps.network is not network:
                 self._gpu_steps = GpuSteps(network, self.training, weight, self.compiles)
             self._gpu_steps.backward(step, self.windows_of)

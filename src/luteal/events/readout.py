@@ -35,7 +35,7 @@ def read_out(network: Network, timelines: Timelines) -> tuple[Tensor, Inputs]:
         guests = slice(*np.searchsorted(host, some["person"][[0, -1]] + [0, 1]))
         begin = ragged.offsets_of(window_sizes(some))[np.searchsorted(some["person"], host[guests])]
         last = torch.from_numpy(begin + window_sizes(windows[guests]) - 1).to(network.device)
-        with precision(network):
+        with precision(network, portable=True):
             hidden.append(network(inputs, PackedAttention(batch.sizes))[last].float())
         seen.append(Inputs(*(column[last] for column in inputs)))
     return torch.cat(hidden), Inputs(*map(torch.cat, zip(*seen, strict=True)))

@@ -43,10 +43,14 @@ def fast_dtype(weight: Tensor) -> torch.dtype:
     return torch.bfloat16 if fast else torch.float32
 
 
-def precision(network: nn.Module) -> torch.autocast:
-    """A block in which the network's matrix products run in the fast type."""
+def precision(network: nn.Module, *, portable: bool = False) -> torch.autocast:
+    """A block in which the network's matrix products run in the fast type.
+
+    With `portable`, a narrow network gives the same answers on a GPU as on a CPU.
+    """
     weight = next(network.parameters())
     reduced = fast_dtype(weight) == torch.bfloat16
+    reduced &= not portable or weight.shape[-1] >= NARROWEST_REDUCED
     # A cast that is kept for later would be missing from a CUDA graph.
     return torch.autocast(weight.device.type, torch.bfloat16, reduced, not weight.is_cuda)
 

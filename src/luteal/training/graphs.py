@@ -35,15 +35,24 @@ class Graphs:
             with self._aside():
                 return function(*inputs)
         if shapes not in self.captured:
+            self._make_room(shapes)
             self.captured[shapes] = self._capture(function, inputs)
         graph, output = self.captured[shapes]
         graph.replay()
         return output
 
+    def _make_room(self, shapes: Shapes) -> None:
+        """A graph fits in the memory of a larger one, and cannot claim what lies idle elsewhere."""
+        if all(shapes[0] > other[0] for other in self.captured):
+            self.captured, self.pool = {}, torch.cuda.graph_pool_handle()
+        idle = torch.cuda.memory_reserved(self.device) - torch.cuda.memory_allocated(self.device)
+        if torch.cuda.mem_get_info(self.device)[0] < idle:
+            torch.cuda.empty_cache()
+
     def _capture(
         self, function: Callable[..., Any], inputs: list[Tensor]
     ) -> tuple[torch.cuda.CUDAGraph, Any]:
-        """`torch.cuda.graph` would also empty the allocator's cache, which takes far longer."""
+        """`torch.cuda.graph` would always empty the allocator's cache, which takes far longer."""
         graph = torch.cuda.CUDAGraph()
         with self._aside():
             with torch.inference_mode(False):  # it makes random state that training's graphs share
@@ -66,7 +75,7 @@ class Graphs:
 def padded(array: Any, rows: int, fill: int | None = None) -> Tensor:
     """An array with further rows, of `fill` or like its first, in memory that a GPU can fetch."""
     dtype = torch.from_numpy(array).dtype
-    tensor = torch.empty(rows, *array.shape[1:], dtype=dtype, pin_memory=torch.cuda.is_available())
+    tensor = torch.empty(rows, *array.shape[1:], dtype=dtype, pin_memory=True)
     view = tensor.numpy()
     view[: len(array)], view[len(array) :] = array, array[0] if fill is None else fill
     return tensor
