@@ -39,7 +39,8 @@ NOT_SYMPTOMS = frozenset(
 """Words in the categories of things that she does or measures. The page may be shown to others."""
 TICKS = frozenset({"1", "present", "true", "unspecified", "yes"})
 FEWEST_DAYS, MOST_ROWS, MOST_THIS_WEEK, LONGEST_NAME = 3, 10, 5, 40
-WEEK, LIKELY = 7, 0.25
+WEEK, LIKELY_DAYS = 7, 0.7
+"""A symptom is likely if she is expected to log it on this many days of the week."""
 PART_WEIGHT = 2.0
 """A part's rate counts as this many days of each of its phases."""
 
@@ -78,7 +79,7 @@ def symptoms(person: Person) -> Symptoms:
     shares = table @ in_part / (days @ in_part).clip(1)
     seen = days @ in_part > 0
     by_part = [
-        Row(names[row], np.where(seen, shares[row], None).tolist())  # type: ignore[call-overload]
+        Row(names[row], [s if ok else None for s, ok in zip(shares[row], seen, strict=True)])
         for row in np.argsort(-np.ptp(shares[:, seen], axis=1), kind="stable")[:MOST_ROWS]
     ]
     rates = (table + PART_WEIGHT * shares[:, PART_OF_PHASE]) / (days + PART_WEIGHT)
@@ -90,7 +91,7 @@ def _this_week(person: Person, names: list[str], rates: Array) -> list[Row]:
     """Of the likely ones, those that stand highest above her everyday rate."""
     chances = rates @ coming_phases(person.outlook, WEEK)[0].T
     order = np.argsort(rates.mean(1) - chances.max(1), kind="stable")
-    likely = order[chances.max(1)[order] >= LIKELY]
+    likely = order[chances.sum(1)[order] >= LIKELY_DAYS]
     return [Row(names[row], chances[row].tolist()) for row in likely[:MOST_THIS_WEEK]]
 
 

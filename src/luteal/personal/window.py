@@ -52,7 +52,7 @@ def _standing(fertile: Array, today: int, last_night: int) -> list[str]:
     changes = today + np.flatnonzero(flagged != flagged[0])
     lines = [f"Today is {'possibly' if flagged[0] else 'less likely to be'} fertile."]
     if len(changes):
-        turn = "window lasts until" if flagged[0] else "next window opens around"
+        turn = "window lasts until" if flagged[0] else "next window could open as early as"
         day = words.spoken(changes[0] - flagged[0], today)
         lines.append(f"On what is known so far, the {turn} {day}.")
     elif flagged[0]:
