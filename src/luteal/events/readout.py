@@ -26,7 +26,7 @@ def read_out(network: Network, timelines: Timelines) -> tuple[Tensor, Inputs]:
     windows = last_windows(timelines.lengths, network.shape.context)
     is_read = ~_extended_by_next(timelines, windows)
     host = np.flatnonzero(is_read)[np.cumsum(is_read) - is_read]
-    compiled = not uncompiled.is_quicker(len(timelines.steps))
+    compiled = not uncompiled.is_quicker(len(timelines.steps), window_sizes(windows[is_read]).sum())
     hidden = [torch.zeros(0, network.shape.width, device=network.device)]
     seen = [to_device(Inputs.empty(0, network.rules), network.device)]
     for some in in_batches(windows[is_read], BATCH_TOKENS):

@@ -4,7 +4,9 @@ Compiling takes ten seconds the first time, and even loading the result takes lo
 person's forecast does.
 """
 
-from types import FunctionType
+from collections import namedtuple
+from types import FunctionType, SimpleNamespace
+from typing import Any
 
 import numpy as np
 from numba.extending import is_jitted
@@ -13,11 +15,15 @@ from luteal.cohort.schema import Array
 from luteal.events import machine
 from luteal.events.machine import Inputs, Readers, Rules, Targets
 
-MOST_STEPS = 4_000
+MOST_POSITIONS = 10_000
+STEPS_PER_POSITION = 70
+"""Describing a position takes as long as passing over this many earlier steps."""
 
 
-def is_quicker(steps: int) -> bool:
-    return steps <= MOST_STEPS and not machine.read_windows.signatures
+def is_quicker(steps: int, positions: int) -> bool:
+    """For timelines of this many steps in all, of which the windows hold `positions`."""
+    work = positions + steps / STEPS_PER_POSITION
+    return work <= MOST_POSITIONS and not machine.read_windows.signatures
 
 
 def read_windows(
@@ -34,6 +40,14 @@ def read_windows(
     for name, function in vars(machine).items():
         if is_jitted(function):
             names[name] = FunctionType(function.py_func.__code__, names)
-    steps, windows, states = (array.view(np.recarray) for array in (steps, windows, readers.states))
-    readers = readers._replace(states=states)
-    names["read_windows"](steps, offsets, windows, rules, readers, inputs, targets)
+    # Python reads its own objects many times faster than NumPy's records and scalars.
+    rules = Rules._make(part.tolist() if isinstance(part, np.ndarray) else part for part in rules)
+    states: Any = [SimpleNamespace(**row._asdict()) for row in _rows(readers.states)]
+    plain = readers._replace(states=states)
+    names["read_windows"](_rows(steps), offsets, _rows(windows), rules, plain, inputs, targets)
+    readers.states[:] = [tuple(vars(state).values()) for state in states]
+
+
+def _rows(records: Array) -> list[Any]:
+    row = namedtuple("row", records.dtype.names)  # type: ignore[misc]
+    return list(map(row._make, records.tolist()))

@@ -18,7 +18,7 @@ from luteal.events.lengths import Lengths
 from luteal.events.machine import Rules
 from luteal.events.tokens import Timelines
 from luteal.events.vocabulary import Vocabulary
-from luteal.events.windows import last_windows, pack
+from luteal.events.windows import last_windows, pack, window_sizes
 from luteal.ovulation.curves import Estimates
 from luteal.ovulation.days import Days
 from luteal.ovulation.estimates import Chances, run_by_person
@@ -71,8 +71,8 @@ class ExportedModel:
     def cycle_lengths(self, timelines: Timelines) -> Lengths:
         """Of the cycle that each timeline leaves open."""
         rules, answers = Rules.of(self.vocabulary), [NOBODY]
-        compiled = not uncompiled.is_quicker(len(timelines.steps))
         windows = last_windows(timelines.lengths, self._settings_of(NEXT_PERIOD)["context"])
+        compiled = not uncompiled.is_quicker(len(timelines.steps), window_sizes(windows).sum())
         for window in windows[:, None]:
             inputs = pack(timelines, window, rules, compiled=compiled).inputs
             outputs = self.runs[NEXT_PERIOD](*(getattr(inputs, n) for n in NEXT_PERIOD.inputs))
