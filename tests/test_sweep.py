@@ -13,7 +13,7 @@ from luteal.ovulation.sweep import run
 from luteal.ovulation.sweep.grid import read_grid
 from luteal.ovulation.sweep.selection import winner
 from luteal.ovulation.thesis import store
-from luteal.stats.split import TEST, split_of
+from luteal.stats.split import TEST, TRAIN, split_of
 
 GRID = """
 epochs = 1
@@ -133,6 +133,8 @@ def test_another_cohort_grid_or_seed_is_noticed(shard, grid, finished):
 def test_force_replaces_a_sweep_but_no_file_of_the_user_s(shard, tmp_path):
     out, grid = tmp_path / "sweep", tmp_path / "grid.toml"
     grid.write_text("minutes = 1e-6\n" + STAGE + "vary = { width = [4] }")
+    with pytest.raises(LutealError, match="no validation person"):
+        sweep(real(shard.keep_people(split_of(shard.users["user_id"]) == TRAIN)), out, grid=grid)
     sweep(real(shard), out, grid=grid)
     (out / "runs" / "notes.txt").write_text("mine")
     with pytest.raises(LutealError, match="never replaced"):

@@ -35,12 +35,13 @@ def sweep(
 ) -> None:
     """Train a grid of fertility models and keep the best. Run it again to resume after a kill."""
     from luteal.api.fertility_sweep import sweep as run
+    from luteal.io.reference import read_reference
 
     table = run(
         luteal.read(sources, columns=parse_columns(columns), date_order=date_order),
         out,
         grid=grid,
-        reference=reference,
+        reference=None if reference is None else read_reference(reference, date_order=date_order),
         targets=targets,
         minutes=minutes,
         epochs=epochs,

@@ -34,6 +34,7 @@ SWEEP_FORMAT = FolderFormat(
 
 def open_sweep(out: Path, plan: dict[str, Any], *, private: bool, force: bool) -> None:
     """Start a folder for this plan, or accept one that was started for the very same."""
+    force |= not any(out.glob(f"{RUNS}/*"))  # a sweep that was refused early has nothing to lose
     if SWEEP_FORMAT.holds(out) and not force:
         stored = SWEEP_FORMAT.read_manifest(out)
         for name, value in plan.items():
