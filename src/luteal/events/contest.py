@@ -1,6 +1,6 @@
 """Whether an adapted model forecasts periods better than the one it came from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import torch
@@ -16,17 +16,21 @@ from luteal.events.windows import all_windows, in_batches, pack
 from luteal.training.device import to_device
 
 LONGEST_SCORED = 120
+MOST_JUDGES = 5_000
 SIGNIFICANCE = 0.025
 LEAST_GAIN = 0.05
 """The same people chose the challenger's checkpoint, which flatters it a little."""
 
 
-def forecasts_better(challenger: Network, holder: Network, people: Sequence[Shard]) -> bool:
+def forecasts_better(challenger: Network, holder: Network, people: Iterable[Shard]) -> bool:
     """Whether its errors on these people are lower by more than chance would explain."""
-    ours, theirs = (
-        np.concatenate([_errors(network, shard) for shard in people])
-        for network in (challenger, holder)
-    )
+    errors = np.zeros((2, 0))
+    for shard in people:
+        shard = shard.keep_people(np.arange(len(shard)) < MOST_JUDGES - errors.shape[1])
+        errors = np.hstack([errors, [_errors(network, shard) for network in (challenger, holder)]])
+        if errors.shape[1] == MOST_JUDGES:
+            break
+    ours, theirs = errors
     if (ours != theirs).sum() < 2 or ours.sum() > (1 - LEAST_GAIN) * theirs.sum():
         return False
     return bool(stats.ttest_rel(ours, theirs, alternative="less").pvalue < SIGNIFICANCE)

@@ -97,7 +97,7 @@ def train(
     checkpoint = checkpoint_beside(out, json.dumps([record, vocabulary.to_json()]))
     history = fit(network.to(place), task, recipe, budget, seed=seed, checkpoint=checkpoint)
     if parent and record["next_period"] == "starter":
-        judges = list(people_in(cohort, VALIDATION, fold))
+        judges = people_in(cohort, VALIDATION, fold)
         if forecasts_better(network, parent.period_forecaster.network, judges):
             record["next_period"] = "own"
         else:
