@@ -97,7 +97,7 @@ class PeerTask:
     def backward(self, peer, step):
         tokens, targets = self.batches[step % self.steps_per_epoch].long()
         with self.precision:
-            logits = peer(tokens, use_cache=False).logits.flatten(0, 1)
+            logits = peer(tokens).logits.flatten(0, 1)
             loss = F.cross_entropy(
                 logits, targets.flatten(), ignore_index=UNSCORED, reduction="sum"
             )

@@ -13,9 +13,9 @@ import sampler
 import torch
 from gpt2 import PeerTask, clock, gpt2, simulated_tokens
 
-from luteal.events.network import Network
 from luteal.events.objective import NextEventTask
 from luteal.events.presets import PRESETS
+from luteal.events.train import new_network
 from luteal.events.windows import window_sizes
 from luteal.training.device import choose_device
 from luteal.training.loop import MOST_STEPS_BETWEEN_VALIDATIONS, fit
@@ -32,8 +32,8 @@ def operations(sizes, words):
     return 6.0 * weights * sizes.sum() + 12.0 * shape.layers * shape.width * pairs
 
 
-def time_training(name, network, task, words, peak, rounds):
-    """Over whole rounds between validations, less the first, which compiles and captures."""
+def time_training(name, network, task, words, peak):
+    """Between two validations, after a first such round that compiles and captures."""
     validate, marks = getattr(task, "validation_loss", lambda network: None), []
 
     def timed_validation(network):
@@ -42,30 +42,32 @@ def time_training(name, network, task, words, peak, rounds):
         return loss
 
     task.validation_loss = timed_validation
-    each = min(MOST_STEPS_BETWEEN_VALIDATIONS, task.steps_per_epoch)
-    history = fit(network, task, PAPER.recipe, Budget(steps=(1 + rounds) * each))
-    began, ended = np.array(marks).T
-    sizes = window_sizes(np.concatenate([*map(task.windows_of, range(each, history.steps))]))
-    seconds, whole = (began[2:] - ended[1:-1]).sum(), ended[-1] - ended[1]
-    rate = operations(sizes, words) / seconds / 1e12
+    steps = min(MOST_STEPS_BETWEEN_VALIDATIONS, task.steps_per_epoch)
+    history = fit(network, task, PAPER.recipe, Budget(steps=2 * steps))
+    (_, start), (warm, resumed), (paused, end) = marks
+    sizes = window_sizes(np.concatenate([*map(task.windows_of, range(steps, 2 * steps))]))
+    rate = operations(sizes, words) / (paused - resumed) / 1e12
     print(
-        f"{name}: {sizes.sum() / seconds:,.0f} tokens a second, {rate:.0f} TFLOP/s, "
-        f"{rate / peak:.1%} of peak ({rate / peak * seconds / whole:.1%} with validation); "
-        f"the first {each} steps took {began[1] - ended[0]:.1f} s, "
-        f"and later ones {seconds / rounds:.1f} s",
+        f"{name}: {sizes.sum() / (paused - resumed):,.0f} tokens a second, {rate:.0f} TFLOP/s, "
+        f"{rate / peak:.1%} of peak\n  {steps} steps took {warm - start:.1f} s at first, then "
+        f"{paused - resumed:.2f} s",
+        f"and {end - paused:.2f} s to validate; loss {history.validation_loss:.3f}"
+        * bool(history.curve),
         flush=True,
     )
 
 
 def training(vocabulary, timelines, held_out, peak):
     device, shape, words = choose_device("cuda"), PAPER.architecture, len(vocabulary)
-    for name, compiles in (("Luteal", True), ("Luteal, uncompiled as in a short run", False)):
-        options = {"context": shape.context, "batch_tokens": PAPER.batch_tokens, "seed": 0}
-        task = NextEventTask(timelines, held_out, **options)
+    small, large = PAPER.batch_tokens, PAPER.most_batch_tokens
+    for batch, compiles in ((large, True), (small, True), (small, False)):
+        task = NextEventTask(timelines, held_out, context=shape.context, batch_tokens=batch, seed=0)
         task.compiles = compiles
-        time_training(name, Network(shape, vocabulary).to(device), task, words, peak, 1 + compiles)
-    task = PeerTask(timelines, shape.context, PAPER.batch_tokens, device, torch.bfloat16)
-    time_training("Hugging Face", gpt2(shape, vocabulary, device), task, words, peak, 1)
+        name = f"Luteal, batches of {batch:,}, {'compiled' if compiles else 'uncompiled'}"
+        time_training(name, new_network(PAPER, None, vocabulary, 0).to(device), task, words, peak)
+    task = PeerTask(timelines.take(np.arange(5_000)), shape.context, large, device, torch.bfloat16)
+    name = f"Hugging Face, batches of {large:,}"
+    time_training(name, gpt2(shape, vocabulary, device), task, words, peak)
 
 
 def main():
@@ -77,7 +79,7 @@ def main():
     if not torch.cuda.is_available():
         parser.error("there is no GPU here")
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
-    vocabulary, timelines, held_out = simulated_tokens(20_000)
+    vocabulary, timelines, held_out = simulated_tokens(25_000)
     training(vocabulary, timelines, held_out, options.peak)
     sampler.compare(PAPER.architecture, vocabulary, timelines, options.people, options.caches)
 

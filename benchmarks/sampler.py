@@ -3,8 +3,9 @@
 Both get the same prompts, must write the same number of tokens after each, draw from the top 100,
 and are timed with their prefill. Speed does not depend on the weights, so both are untrained.
 The peer is a GPT-2 of the same depth, width and vocabulary. Its prompts are sorted by length, its
-dtype and cache are searched, and its batch is doubled until that gains nothing. It is timed on the
-middle batch of the sorted prompts, since all of them would take an hour.
+dtype and cache are searched, and its batch is doubled until that gains nothing or
+would not fit. It is timed on the middle batch of the sorted prompts, since all of them would
+take an hour.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from luteal.training.device import choose_device
 
 CONTEXT = 1024
 EQUAL_PROMPT, EQUAL_NEW = 64, 192
-FIRST_BATCH = {"cpu": {"uneven": 32, "equal": 64}, "cuda": {"uneven": 256, "equal": 512}}
+FIRST_BATCH = {"cpu": {"uneven": 32, "equal": 64}, "cuda": {"uneven": 512, "equal": 1024}}
 LEAST_GAIN = 1.05
 CACHES = ("dynamic", "static")
 
@@ -58,6 +59,7 @@ def our_rate(network, prompts, lengths):
 
 
 def peer_rate(network, prompts, lengths, dtype, cache, batch):
+    torch.compiler.reset()  # each setting is compiled for its own shapes
     # A new one each time: it would keep its longest cache. A padded batch outruns its rows.
     peer = gpt2(network.shape, network.vocabulary, network.device, n_positions=2 * CONTEXT)
     peer = peer.to(dtype).eval()
@@ -85,20 +87,26 @@ def peer_rate(network, prompts, lengths, dtype, cache, batch):
     return lengths[rows].sum() / (clock() - began)
 
 
+def fits(network, prompts, lengths, batch):
+    """Whether the peer's cache would leave room on a GPU for its prefill."""
+    shape, positions = network.shape, np.median(prompts.lengths) + lengths.max()
+    needed = 4 * shape.layers * shape.width * positions * batch
+    return network.device.type == "cpu" or needed < 0.7 * torch.cuda.mem_get_info()[1]
+
+
 def best_peer_rate(network, prompts, lengths, batch, caches):
     def rate(lengths, *setting):
-        try:
-            found = peer_rate(network, prompts, lengths, *setting)
-        except torch.OutOfMemoryError:
-            found = 0
+        found = peer_rate(network, prompts, lengths, *setting)
         print(f"  Hugging Face {setting}, up to {lengths.max()} new: {found:,.0f}", flush=True)
         return found
 
     dtype, short = torch.bfloat16, np.minimum(lengths, 4)
     if network.device.type == "cpu":
         dtype = max(dtype, torch.float32, key=lambda dtype: rate(short, dtype, "dynamic", 16))
+    while batch > len(prompts) or not fits(network, prompts, lengths, batch):
+        batch //= 2
     best, cache = max((rate(lengths, dtype, cache, batch), cache) for cache in caches)
-    while (batch := 2 * batch) <= len(prompts):
+    while (batch := 2 * batch) <= len(prompts) and fits(network, prompts, lengths, batch):
         best, before = max(best, rate(lengths, dtype, cache, batch)), best
         if best < LEAST_GAIN * before:
             break

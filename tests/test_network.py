@@ -1,17 +1,24 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 from logs import periods, shard_of
 from scipy import stats
 
+from luteal.events import pace
+from luteal.events.attention import PackedAttention
 from luteal.events.codec import encode
 from luteal.events.cycle_head import CycleLength
+from luteal.events.loss import summed, surprises
 from luteal.events.machine import NEVER, TYPICAL, UNSCORED
 from luteal.events.network import Network
 from luteal.events.objective import losses
 from luteal.events.presets import PRESETS
 from luteal.events.tokens import END, PROMPT_LENGTH, RESUME, START
 from luteal.events.windows import all_windows, pack
+from luteal.training.device import to_device
+from luteal.training.recipe import Budget
 
 
 def whole(timelines, model, context=1024):
@@ -103,6 +110,46 @@ def test_bfloat16_gives_the_same_loss(model, timelines):
     exact = sum(part.sum() for part in losses(network, batch, masked=True))
     assert reduced.item() == pytest.approx(exact.item(), rel=0.02)
     assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
+
+
+def test_fixed_shapes_change_neither_the_loss_nor_its_gradient(model, timelines):
+    network = model.network
+    shortest = encode(shard_of({"a": periods(*range(0, 1200, 28), days=1)}), model.vocabulary)
+    for people in (timelines.take(np.arange(3)), shortest):
+        batch, results = whole(people, model, 128), []
+        inputs, targets = (to_device(it, network.device) for it in (batch.inputs, batch.targets))
+        for fixed in (False, True):
+            hidden = network(inputs, PackedAttention(batch.sizes))
+            parts = surprises(network, hidden, inputs, targets, masked=True, fixed_shapes=fixed)
+            results.append([*parts, *torch.autograd.grad(summed(*parts), network.parameters())])
+        torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("preset", "device", "gigabytes", "tokens", "expected"),
+    [
+        ("paper", "cuda", 80, 4e8, 32768),
+        ("paper", "cuda", 24, 4e8, 16384),
+        ("paper", "cuda", 80, 4e6, 8192),
+        ("paper", "cpu", 80, 4e8, 8192),
+        ("small", "cuda", 80, 4e8, 4096),
+    ],
+)
+def test_batches_grow_only_where_cohort_and_card_have_room(
+    preset, device, gigabytes, tokens, expected, monkeypatch
+):
+    card = SimpleNamespace(total_memory=gigabytes * 1e9)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: card)
+    assert pace.batch_tokens(PRESETS[preset], tokens, torch.device(device)) == expected
+
+
+def test_only_a_long_run_of_a_wide_network_is_compiled(model):
+    with torch.device("meta"):
+        paper = Network(PRESETS["paper"].architecture, model.vocabulary)
+    assert pace.worth_compiling(paper, 8192, Budget(steps=100_000))
+    assert not pace.worth_compiling(paper, 8192, Budget(steps=2_000))
+    assert not pace.worth_compiling(paper, 8192, Budget(steps=100_000, seconds=60))
+    assert not pace.worth_compiling(model.network, 4096, Budget(seconds=3600))
 
 
 def test_the_machine_gives_the_same_uncompiled(model, timelines):

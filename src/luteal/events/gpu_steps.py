@@ -8,17 +8,15 @@ import math
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from luteal.cohort.schema import Array
-from luteal.events.attention import Attention
 from luteal.events.loss import summed, surprises
 from luteal.events.machine import UNSCORED, Inputs, Targets
-from luteal.events.network import Block, Network, Through, through_block
+from luteal.events.network import Network
 from luteal.events.tokens import Timelines
 from luteal.events.training_kernel import attend
 from luteal.events.windows import Batch, pack
@@ -56,7 +54,7 @@ class GpuSteps:
     ) -> None:
         """`weight` multiplies the summed loss."""
         self.network, self.training, self.weight = network, training, weight
-        self.through = _compiled() if compiled else through_block
+        self.loss = _compiled_loss if compiled else _loss
         self.weights = list(network.parameters())
         self.gradients = [torch.zeros_like(each) for each in self.weights]
         self.graphs = Graphs(network.device)
@@ -87,31 +85,20 @@ class GpuSteps:
         return sent
 
     def _differentiate(self, *tensors: Tensor) -> None:
-        network, (*columns, tokens, bounds, stops) = self.network, tensors
-        inputs, targets = Inputs(*columns), Targets(tokens, bounds)
-        attention = TiledAttention(inputs.positions.int(), stops)
-        with precision(network):
-            hidden = network(inputs, attention, self.through)
-            parts = surprises(
-                network, hidden, inputs, targets, masked=network.shape.grammar, fixed_shapes=True
-            )
-        gradients = torch.autograd.grad(self.weight * summed(*parts), self.weights)
-        torch._foreach_copy_(self.gradients, gradients)
+        with precision(self.network):
+            loss = self.loss(self.network, *tensors)
+        torch._foreach_copy_(self.gradients, torch.autograd.grad(self.weight * loss, self.weights))
 
 
-@cache
-def _compiled() -> Through:
-    """Compiled once for all layers and all numbers of rows; the graphs then fix the shapes."""
-    compiled = torch.compile(through_block, fullgraph=True)
+def _loss(network: Network, *tensors: Tensor) -> Tensor:
+    *columns, tokens, bounds, stops = tensors
+    inputs, targets, masked = Inputs(*columns), Targets(tokens, bounds), network.shape.grammar
+    hidden = network(inputs, TiledAttention(inputs.positions.int(), stops))
+    return summed(*surprises(network, hidden, inputs, targets, masked=masked, fixed_shapes=True))
 
-    def through(
-        block: Block, x: Tensor, turns: Tensor | None, attention: Attention, layer: int
-    ) -> Tensor:
-        assert isinstance(attention, TiledAttention)
-        for tensor in (x, attention.positions, attention.stops) + (
-            () if turns is None else (turns,)
-        ):
-            torch._dynamo.maybe_mark_dynamic(tensor, 0)
-        return compiled(block, x, turns, attention, 0)
 
-    return through
+def _compiled_loss(network: Network, *tensors: Tensor) -> Tensor:
+    """Compiled once, for any number of rows: each graph then fixes that number."""
+    for tensor in tensors:
+        torch._dynamo.maybe_mark_dynamic(tensor, 0)
+    return torch.compile(_loss)(network, *tensors)

@@ -13,8 +13,6 @@ With every choice off this is GPT-2. The choices:
 - `grammar`: impossible tokens are masked in training as they are in sampling.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -51,25 +49,16 @@ class Block(nn.Module):
     def project(self, x: Tensor, turns: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
         heads, kv_heads = self.shape.heads, self.shape.kv_heads
         qkv = self.qkv(self.attention_norm(x)).view(len(x), -1, self.shape.head_size)
+        if turns is None:  # in one split, whose backward pass compiles to nothing
+            return qkv.split([heads, kv_heads, kv_heads], 1)
         qk, values = qkv.split([heads + kv_heads, kv_heads], 1)
-        if turns is not None:
-            qk = _rotated(qk.float().unflatten(-1, (-1, 2)), turns).flatten(2).type_as(values)
+        qk = _rotated(qk.float().unflatten(-1, (-1, 2)), turns).flatten(2).type_as(values)
         queries, keys = qk.split([heads, kv_heads], 1)
         return queries, keys, values
 
     def forward(self, x: Tensor, attended: Tensor) -> Tensor:
         x = x + self.dropout(self.attention_out(attended))
         return x + self.dropout(self.mlp_out(self.activation(self.mlp_in(self.mlp_norm(x)))))
-
-
-def through_block(
-    block: Block, x: Tensor, turns: Tensor | None, attention: Attention, layer: int
-) -> Tensor:
-    return block(x, attention(layer, *block.project(x, turns)))
-
-
-Through = Callable[[Block, Tensor, Tensor | None, Attention, int], Tensor]
-"""`through_block`, or a compiled form of it."""
 
 
 class Network(nn.Module):
@@ -99,11 +88,9 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.tokens.weight.device
 
-    def forward(
-        self, inputs: Inputs, attention: Attention, through: Through = through_block
-    ) -> Tensor:
+    def forward(self, inputs: Inputs, attention: Attention) -> Tensor:
         """The last hidden state of every position."""
-        x, _ = self._run(inputs, attention, self.shape.layers, through)
+        x, _ = self._run(inputs, attention, self.shape.layers)
         return self.norm(x)
 
     def keys_and_values(self, inputs: Inputs, sizes: list[int]) -> list[tuple[Tensor, Tensor]]:
@@ -114,7 +101,7 @@ class Network(nn.Module):
             kept.append((keys, values))
             return packed(layer, queries, keys, values)
 
-        x, turns = self._run(inputs, keeping, self.shape.layers - 1, through_block)
+        x, turns = self._run(inputs, keeping, self.shape.layers - 1)
         return [*kept, self._block(-1).project(x, turns)[1:]]
 
     def logits(self, hidden: Tensor, inputs: Inputs, most_closing: int | None = None) -> Tensor:
@@ -145,7 +132,7 @@ class Network(nn.Module):
         return torch.cat([markers, gaps, words, items], 1)
 
     def _run(
-        self, inputs: Inputs, attention: Attention, layers: int, through: Through
+        self, inputs: Inputs, attention: Attention, layers: int
     ) -> tuple[Tensor, Tensor | None]:
         x = self.tokens(inputs.tokens)
         if self.positions:
@@ -155,9 +142,12 @@ class Network(nn.Module):
         if self.habits:
             x = x + self.habits.embed(inputs)
         x = self.dropout(x)
+        if x.is_cuda and torch.compiler.is_compiling():
+            x = x.bfloat16()  # fused norms read it as it is, in half the bytes
         turns = None if self.turns is None else self.turns[inputs.positions]
         for layer in range(layers):
-            x = through(self._block(layer), x, turns, attention, layer)
+            block = self._block(layer)
+            x = block(x, attention(layer, *block.project(x, turns)))
         return x, turns
 
     def _block(self, layer: int) -> Block:

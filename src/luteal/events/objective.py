@@ -66,7 +66,7 @@ class NextEventTask:
         )
         self.validation_batches = in_batches(held_out, VALIDATION_BATCH_TOKENS)[:VALIDATION_BATCHES]
         self.compiles = False
-        """Whether a GPU's steps are worth compiling; see `worth_compiling`."""
+        """Whether a GPU's steps are worth compiling; see `pace.worth_compiling`."""
         self._epoch: tuple[int, list[Array]] = (-1, [])
         self._gpu_steps: GpuSteps | None = None
         self._on_gpu: list[Batch] = []

@@ -31,6 +31,8 @@ class Preset:
     architecture: Architecture
     recipe: Recipe
     batch_tokens: int
+    most_batch_tokens: int = 0
+    """What a GPU may raise the batch to, for a large cohort."""
     epochs: int
     """When neither epochs nor minutes are given."""
     min_steps: int = 0
@@ -81,6 +83,7 @@ _PRESETS = [
         ),
         recipe=Recipe(learning_rate=2e-4, warmup_steps=200, average=False, patience=None),
         batch_tokens=8192,
+        most_batch_tokens=32768,
         epochs=5,
         min_cycles=3,
         lifetime_flag=True,

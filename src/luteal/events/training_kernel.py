@@ -97,8 +97,9 @@ def _outputs(q: Tensor, *others: Tensor) -> tuple[Tensor, Tensor]:
     return q.new_empty(q.shape), q.new_empty(q.shape[1], q.shape[0], dtype=torch.float32)
 
 
-def _gradients(q: Tensor, *others: Tensor) -> list[Tensor]:
-    return [q.new_empty(q.shape) for _ in "qkv"]
+def _gradients(d_out: Tensor, saved: list[Tensor]) -> Tensor:
+    """Of queries, keys and values side by side, as their projection wants them."""
+    return d_out.new_empty(d_out.shape[0], 3 * d_out.shape[1], d_out.shape[2])
 
 
 @torch.library.custom_op("luteal::attend", mutates_args=())
@@ -112,17 +113,23 @@ def attend(
 
 
 @torch.library.custom_op("luteal::attend_backward", mutates_args=())
-def _attend_backward(d_out: Tensor, saved: list[Tensor]) -> list[Tensor]:
-    (q, k, v, positions, stops, out, log_sums), (dq, dk, dv) = saved, _gradients(d_out)
+def _attend_backward(d_out: Tensor, saved: list[Tensor]) -> Tensor:
+    q, k, v, positions, stops, out, log_sums = saved
+    dq, dk, dv = (gradients := _gradients(d_out, saved)).chunk(3, 1)
     d_out, means = d_out.contiguous(), torch.empty_like(log_sums)
     _launch(_backward_queries, q, k, v, out, d_out, dq, log_sums, means, positions)
     _launch(_backward_keys, q, k, v, d_out, dk, dv, log_sums, means, positions, stops)
-    return [dq, dk, dv]
+    return gradients
+
+
+def _differentiate(ctx, d_out, _):
+    gradients = _attend_backward(d_out, list(ctx.saved_tensors))
+    return *gradients.split([d_out.shape[1]] * 3, 1), None, None
 
 
 attend.register_fake(_outputs)
 _attend_backward.register_fake(_gradients)
 attend.register_autograd(
-    lambda ctx, d_out, _: (*_attend_backward(d_out, list(ctx.saved_tensors)), None, None),
+    _differentiate,
     setup_context=lambda ctx, inputs, output: ctx.save_for_backward(*inputs, *output),
 )
