@@ -7,12 +7,12 @@ from torch import Tensor
 
 from luteal.training import distributed
 
-LARGEST_BATCH, SMALLEST_BATCH, LARGEST_CPU_BATCH = 2048, 16, 128
+LARGEST_BATCH, SMALLEST_BATCH, LARGEST_CPU_BATCH = 2048, 16, 64
 FEWEST_STEPS = 100
 """In an epoch: a small cohort in large batches would hardly be trained."""
 GPU_SHARE = 0.25
 """Of its memory, for what the backward pass keeps. The rest is for passing tensors."""
-CPU_BYTES = 64 << 20
+CPU_BYTES = 32 << 20
 """A processor gains nothing from more than its caches hold."""
 
 

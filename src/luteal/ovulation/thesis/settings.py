@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from luteal.errors import require
@@ -88,41 +89,23 @@ class WindowSettings(Settings):
         return WindowNetwork(self)
 
 
-def _lstm(preset: str, width: int, window: int, resolution: int) -> WindowSettings:
-    return WindowSettings(
-        preset=preset,
-        layers=1,
-        width=width,
-        dropout=0.5,
-        window=window,
-        resolution=resolution,
-        learning_rate=6e-3,
-        highest_rate=2e-2,
-    )
-
-
-def _transformer(
-    preset: str, layers: int, width: int, window: int, resolution: int
-) -> WindowSettings:
-    return WindowSettings(
-        preset=preset,
-        layers=layers,
-        width=width,
-        heads=2,
-        dropout=0.1,
-        window=window,
-        resolution=resolution,
-        learning_rate=4e-3,
-        highest_rate=1e-2,
-    )
-
-
+_lstm = partial(WindowSettings, layers=1, dropout=0.5, highest_rate=0.02)
+_transformer = partial(WindowSettings, heads=2, dropout=0.1, highest_rate=0.01)
 THESIS_SETTINGS = {
     settings.preset: settings
     for settings in (
-        _lstm("lstm", width=64, window=20, resolution=2),
-        _transformer("transformer", layers=2, width=32, window=20, resolution=1),
-        _lstm("conv-lstm", width=32, window=10, resolution=SLOTS),
-        _transformer("conv-transformer", layers=1, width=16, window=10, resolution=SLOTS),
+        _lstm(preset="lstm", width=64, window=20, resolution=2, learning_rate=0.012),
+        _transformer(
+            preset="transformer", layers=2, width=32, window=20, resolution=1, learning_rate=0.006
+        ),
+        _lstm(preset="conv-lstm", width=32, window=10, resolution=SLOTS, learning_rate=0.02),
+        _transformer(
+            preset="conv-transformer",
+            layers=1,
+            width=16,
+            window=10,
+            resolution=SLOTS,
+            learning_rate=0.016,
+        ),
     )
 }

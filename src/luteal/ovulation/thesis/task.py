@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from luteal.ovulation.thesis.network import WindowNetwork
 
 OVER_WEIGHT = 0.5
-VALIDATED_SHARE, FEWEST_VALIDATED = 0.15, 256
+VALIDATED_SHARE, FEWEST_VALIDATED = 0.4, 256
 """Windows validated, for each one trained on since the last time."""
 
 
