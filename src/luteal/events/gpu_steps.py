@@ -20,6 +20,7 @@ from luteal.events.network import Network
 from luteal.events.tokens import Timelines
 from luteal.events.training_kernel import attend
 from luteal.events.windows import Batch, pack
+from luteal.progress import log
 from luteal.training.device import precision
 from luteal.training.graphs import Graphs, padded
 
@@ -55,6 +56,8 @@ class GpuSteps:
         """`weight` multiplies the summed loss."""
         self.network, self.training, self.weight = network, training, weight
         self.loss = _compiled_loss if compiled else _loss
+        if compiled:
+            log.info("Compiling the network for this long run, which takes a minute or so.")
         self.weights = list(network.parameters())
         self.gradients = [torch.zeros_like(each) for each in self.weights]
         self.graphs = Graphs(network.device)

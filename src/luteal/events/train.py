@@ -11,6 +11,7 @@ import torch
 
 from luteal.cohort import Cohort
 from luteal.errors import LutealError
+from luteal.events import pace
 from luteal.events.adapt import adapt
 from luteal.events.contest import forecasts_better
 from luteal.events.corpus import people_in, tokenise
@@ -73,11 +74,12 @@ def train(
         log.info("This cohort is small: one split says little, so compare --fold 0 to 3.")
 
     network = new_network(preset, parent, vocabulary, seed)
+    batch_tokens = pace.batch_tokens(preset, len(training.steps), place)
     task = NextEventTask(
         training,
         validation,
         context=network.shape.context,
-        batch_tokens=preset.batch_tokens,
+        batch_tokens=batch_tokens,
         seed=seed,
     )
     recipe = preset.recipe.slowed(ADAPTING_RATE) if parent else preset.recipe
@@ -85,7 +87,7 @@ def train(
         "recipe": asdict(recipe),
         "limits": {"minutes": minutes, "epochs": epochs, "keep": keep},
         "people": {TRAIN: len(training), VALIDATION: len(validation)},
-        "batches": {"tokens": preset.batch_tokens, "order": task.order},
+        "batches": {"tokens": batch_tokens, "order": task.order},
     }
     if minutes is None and epochs is None:
         epochs = max(preset.epochs, math.ceil(preset.min_steps / task.steps_per_epoch))
@@ -94,6 +96,7 @@ def train(
         seconds=None if minutes is None else max(60 * minutes - (time.monotonic() - began), 1e-3),
         keep=keep,
     )
+    task.compiles = pace.worth_compiling(network, task.batch_tokens, budget)
     checkpoint = checkpoint_beside(out, json.dumps([record, vocabulary.to_json()]))
     history = fit(network.to(place), task, recipe, budget, seed=seed, checkpoint=checkpoint)
     if parent and record["next_period"] == "starter":

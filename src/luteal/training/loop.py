@@ -85,7 +85,7 @@ def fit(
         finished = False
         while not finished:
             # Seeded by the step, so that dropout survives a resume.
-            torch.manual_seed(hash((seed, history.steps)) + distributed.rank())
+            run.seed(hash((seed, history.steps)) + distributed.rank())
             run.step()
             run.agree_on_time(time.monotonic() - began)
             finished = run.spent >= 1
@@ -108,6 +108,9 @@ class _Run:
     def __init__(self, network: nn.Module, task: Task, recipe: Recipe, budget: Budget) -> None:
         self.network, self.task, self.recipe, self.budget = network, task, recipe, budget
         self.candidate = copy.deepcopy(network) if recipe.average else network
+        # Listed once: walking the modules at every step would keep a GPU waiting.
+        self.weights: list[Tensor] = list(network.parameters())
+        self.averages: list[Tensor] = list(self.candidate.parameters())
         self.kept: dict[str, Tensor] = {}
         self.optimizers = _optimizers(network, recipe)
         self.history = History()
@@ -119,21 +122,29 @@ class _Run:
             distributed.total(steps) == [steps * distributed.world_size()],
             "the processes found different checkpoints; put --out on a disk that all of them share",
         )
-        distributed.copy_from_first([*self.network.parameters(), *self.candidate.parameters()])
+        distributed.copy_from_first(self.weights + self.averages)
         self.agree_on_time(self.history.seconds)
 
     def agree_on_time(self, seconds: float) -> None:
         spent = self.budget.spent(self.history.steps, seconds)
         self.history.seconds, self.spent = distributed.as_first_has(seconds, spent)
 
+    def seed(self, seed: int) -> None:
+        """`torch.manual_seed` takes a millisecond, and keeps a traceback for each absent device."""
+        torch.default_generator.manual_seed(seed)
+        if self.weights[0].is_cuda:
+            torch.cuda.manual_seed(seed)
+
     def step(self) -> None:
         history = self.history
         rate = self.recipe.rate(history.steps, self.spent)
-        self.network.train()
-        self.network.zero_grad()
+        if not self.network.training or not history.steps:
+            self.network.train()
+        for parameter in self.weights:
+            parameter.grad = None
         self.task.backward(self.network, history.steps)
         average_gradients(self.network)
-        nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+        nn.utils.clip_grad_norm_(self.weights, 1.0, foreach=True)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = optimizer.defaults["lr"] * rate
@@ -142,10 +153,7 @@ class _Run:
         if self.candidate is not self.network:
             weight = 1 / max(AVERAGED_SHARE * history.steps, min(history.steps, 8))
             with torch.no_grad():
-                for average, latest in zip(
-                    self.candidate.parameters(), self.network.parameters(), strict=True
-                ):
-                    average.lerp_(latest, weight)
+                torch._foreach_lerp_(self.averages, self.weights, weight)
 
     def validate(self) -> None:
         history = self.history
@@ -156,7 +164,7 @@ class _Run:
             loss = self.task.validation_loss(self.candidate.eval())
         if loss is not None:
             [loss] = distributed.as_first_has(loss)
-        sound = all(weight.isfinite().all() for weight in self.candidate.parameters())
+        sound = nn.utils.get_total_norm(self.averages, foreach=True).isfinite()
         if not sound or not math.isfinite(loss or 0):
             raise LutealError(f"training diverged by step {history.steps}; try another --seed")
         if loss is not None:
