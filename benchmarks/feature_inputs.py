@@ -18,14 +18,23 @@ from luteal.cohort.schema import Item
 LAST_DAY = int(np.datetime64("2025-06-01").astype(int))
 FLOWS = ("medium", "heavy", "medium", "light")
 SHARD_EVENTS = 2_000_000
+READINGS_A_DAY = {"basal": 1, "core": 288}
+GRID = """
+epochs = 1
+presets = { lstm = { window = 10, resolution = 1 } }
+stages = [{ name = "size", vary = { width = [8, 16] } }]
+"""
 
 
-def diaries(people, days, entries_a_day, words=300, basal=False):
-    """Logs that owe nothing to the simulator, in words that no model has seen."""
+def diaries(people, days, entries_a_day, other_words=0, sensor=None):
+    """Logs that owe nothing to the simulator, in the starter's words or so many others."""
     rng = np.random.default_rng(0)
-    items = [Item("period", flow) for flow in FLOWS]
-    items += [Item(f"größe {word // 6}", str(word % 6 + 1)) for word in range(words // 5)]
-    items += [Item(f"症状 {word // 8}", f"état {word}") for word in range(words - words // 5)]
+    symptoms = [Item(f"größe {word // 6}", str(word % 6 + 1)) for word in range(other_words // 5)]
+    symptoms += [
+        Item(f"症状 {word // 8}", f"é{word}") for word in range(len(symptoms), other_words)
+    ]
+    symptoms = symptoms or [it for it in luteal.load().vocabulary.items if it.category != "period"]
+    items, words = [*(Item("period", flow) for flow in FLOWS), *symptoms], len(symptoms)
     popularity = rng.permutation(1 / np.arange(5, words + 5))
 
     def shard(ids):
@@ -34,8 +43,8 @@ def diaries(people, days, entries_a_day, words=300, basal=False):
         starts = np.cumsum(lengths.round().astype(int), 1) - 25
         bleeds = (starts[..., None] + np.arange(len(FLOWS))).reshape(count, -1)
         day = np.hstack([bleeds, rng.integers(days, size=(count, entries))])
-        symptoms = rng.choice(words, (count, entries), p=popularity / popularity.sum())
-        item = np.hstack([np.indices(bleeds.shape)[1] % len(FLOWS), len(FLOWS) + symptoms])
+        logged = rng.choice(words, (count, entries), p=popularity / popularity.sum())
+        item = np.hstack([np.indices(bleeds.shape)[1] % len(FLOWS), len(FLOWS) + logged])
         kept = (day >= 0) & (day < days)
         return Shard.build(
             pd.DataFrame({"user_id": ids, "age": rng.integers(25, 30, count)}),
@@ -43,32 +52,36 @@ def diaries(people, days, entries_a_day, words=300, basal=False):
             np.nonzero(kept)[0],
             day[kept] + LAST_DAY - days,
             item[kept],
-            readings=_mornings(rng, starts, days) if basal else NO_READINGS,
+            readings=_readings(rng, starts, days, sensor) if sensor else NO_READINGS,
         )
 
     ids = [f"diarist {number}" for number in range(people)]
-    at_once = int(SHARD_EVENTS / days / (entries_a_day + 0.2))
+    at_once = int(SHARD_EVENTS / days / (entries_a_day + 0.2 + READINGS_A_DAY.get(sensor, 0)))
     return Cohort.collect((shard(ids[i : i + at_once]) for i in range(0, people, at_once)), "real")
 
 
-def _mornings(rng, starts, days):
-    person, day = np.indices((len(starts), days))
-    until = [row[np.searchsorted(row, day[0], "right").clip(max=len(row) - 1)] for row in starts]
-    celsius = rng.normal(36.4 + 0.35 * (until - day <= 13), 0.12).round(2)
-    second = (day + LAST_DAY - days) * DAY_SECONDS + 7 * 3600
-    columns = (person, 0 * person, second, celsius)
-    return Readings.build([Series("basal")], *(column.ravel() for column in columns))
+def _readings(rng, starts, days, sensor):
+    step = DAY_SECONDS // READINGS_A_DAY[sensor]
+    person, second = np.meshgrid(
+        np.arange(len(starts)), np.arange(7 * 3600, days * DAY_SECONDS, step), indexing="ij"
+    )
+    day = second[0] // DAY_SECONDS
+    following = [row[np.searchsorted(row, day, "right").clip(max=len(row) - 1)] for row in starts]
+    rhythm = 0.4 * np.sin(2 * np.pi * (second / DAY_SECONDS - 0.4))
+    celsius = rng.normal(36.7 + rhythm + 0.35 * (following - day <= 13), 0.12).round(2)
+    columns = (person, 0 * person, second + (LAST_DAY - days) * DAY_SECONDS, celsius)
+    return Readings.build([Series(sensor)], *(column.ravel() for column in columns))
 
 
 COHORTS = {
     "tracker": lambda people: luteal.simulate(people, prior="shifted"),
     "basal": lambda people: luteal.simulate(people, prior="shifted", sensor="basal"),
-    "core": lambda people: luteal.simulate(people, prior="shifted", sensor="core"),
-    "foreign": lambda people: diaries(people, 365, 0.4),
+    "core": lambda people: diaries(people, 180, 0.4, sensor="core"),
+    "foreign": lambda people: diaries(people, 365, 0.4, other_words=300),
     "dense": lambda people: diaries(people, 365, 12),
-    "words": lambda words: diaries(200, 200, 2, words),
-    "years": lambda years: diaries(1, 365 * years, 3, basal=True),
-    "months": lambda months: diaries(40, 30 * months, 0.4, basal=True),
+    "words": lambda words: diaries(200, 200, 2, other_words=words),
+    "years": lambda years: diaries(1, 365 * years, 3, sensor="basal"),
+    "months": lambda months: diaries(40, 30 * months, 0.4, sensor="basal"),
 }
 
 
@@ -120,5 +133,6 @@ def make(name):
 
 
 if __name__ == "__main__":
+    Path("grid.toml").write_text(GRID)
     for name in sys.argv[1:]:
         make(name)

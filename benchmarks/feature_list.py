@@ -1,8 +1,10 @@
 """What features.py times."""
 
+import re
 from typing import NamedTuple
 
 SHAPES = {
+    "starter": "starter model",
     "users": "new people",
     "tracker": "simulated people",
     "basal": "people with basal readings",
@@ -27,8 +29,8 @@ class Feature(NamedTuple):
 
     @property
     def name(self):
-        words = self.command.partition(" --out")[0].split()
-        return " ".join(word for word in words if word not in ("SOURCE", "--users", "starter"))
+        unsaid = r" (SOURCE|starter|--users|--today last|--grid \S+|--out OUT(\.csv)?$)"
+        return re.sub(unsaid, "", self.command).replace("OUT", "me")
 
 
 FEATURES = [
@@ -36,7 +38,7 @@ FEATURES = [
     Feature(
         "simulate --users SOURCE --sensor core --out OUT",
         "simulate(SOURCE, sensor='core', out=OUT)",
-        {"users": 1},
+        {"users": 2},
     ),
     Feature(
         "import SOURCE --out OUT",
@@ -49,6 +51,11 @@ FEATURES = [
         "export SOURCE --format meds --out OUT",
         "export(SOURCE, OUT, format='meds')",
         {"foreign": 200},
+    ),
+    Feature(
+        "export SOURCE --format onnx --out OUT",
+        "export(SOURCE, OUT, format='onnx')",
+        {"starter": 1},
     ),
     Feature("cycles SOURCE --out OUT.csv", "cycles(SOURCE)", {"foreign": 200, "years": 1}),
     Feature("cycles SOURCE --daily --out OUT.csv", "cycles(SOURCE, daily=True)", {"foreign": 100}),
@@ -71,7 +78,12 @@ FEATURES = [
     Feature(
         "forecast SOURCE --today last --daily --out OUT.csv",
         "forecast(SOURCE, today='last', daily=True)",
-        {"tracker": 2, "dense": 4, "years": 1},
+        {"tracker": 2, "dense": 2, "years": 1},
+    ),
+    Feature(
+        "forecast SOURCE --today last --out OUT.html",
+        "forecast(SOURCE, today='last', out=OUT + '.html')",
+        {"years": 1},
     ),
     Feature(
         "embed SOURCE --today last --out OUT.csv",
@@ -96,5 +108,13 @@ FEATURES = [
         "fertility train SOURCE --epochs 1 --out OUT",
         "fertility.train(SOURCE, epochs=1)",
         {"basal": 30},
+    ),
+    Feature(
+        "fertility sweep SOURCE --grid grid.toml --out OUT",
+        "fertility.sweep(SOURCE, OUT, grid='grid.toml')",
+        {"months": 3},
+    ),
+    Feature(
+        "fertility evaluate SOURCE --out OUT", "fertility.evaluate(SOURCE, out=OUT)", {"basal": 20}
     ),
 ]

@@ -8,6 +8,7 @@ memory is that so far. Growth is flagged where ten times the input costs over 15
 import argparse
 import json
 import os
+import re
 import sys
 import tempfile
 import time
@@ -22,6 +23,7 @@ HERE = Path(__file__).resolve().parent
 FACTORS = (1, 10, 100)
 MOST_GROWTH = 15
 NOISE_SECONDS, NOISE_MEBIBYTES = 0.1, 25
+UNMADE = ("users", "starter")
 HELP_SECONDS = 0.3
 TWIN = """
 import json, resource, sys, time
@@ -36,6 +38,8 @@ print(json.dumps(costs))
 
 
 def inputs_of(feature, shape):
+    if shape == "starter":
+        return [shape]
     sizes = [factor * feature.smallest[shape] for factor in FACTORS]
     suffix = "-csv" if feature.from_tables else ""
     return sizes if shape == "users" else [f"{shape}-{size}{suffix}" for size in sizes]
@@ -79,7 +83,7 @@ def cells(command, twin):
         return ["", "", "", "", "FAILED"], False
     seconds = [" / ".join(f"{cpu:.{1 + (cpu < 1)}f}" for cpu, _ in costs) for costs in both]
     memory = [" / ".join(f"{peak:.0f}" for _, peak in costs) for costs in both]
-    flags = sorted({flag for costs in both for flag in outgrown(costs)})
+    flags = sorted({flag for costs in both if len(costs) > 1 for flag in outgrown(costs)})
     return [*seconds, *memory, ", ".join(flags)], not flags
 
 
@@ -110,11 +114,11 @@ def main():
         (feature, shape, inputs_of(feature, shape))
         for feature in FEATURES
         for shape in feature.smallest
-        if set(arguments.only or ()) <= {*feature.name.replace("--", "").split(), shape}
+        if set(arguments.only or ()) <= {*re.findall(r"\w+", feature.name), shape}
     ]
     began, well = time.perf_counter(), True
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(arguments.jobs) as pool:
-        names = {name for _, shape, sources in cases if shape != "users" for name in sources}
+        names = {name for _, shape, sources in cases if shape not in UNMADE for name in sources}
         measure(sys.executable, HERE / "feature_inputs.py", *names, cwd=folder)
         runs = [
             [pool.submit(timed, feature, sources, folder) for timed in (time_command, time_twin)]
