@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint starter
+.PHONY: install demo test lint starter fertility-starter
 
 install: .venv/.installed
 
@@ -14,7 +14,7 @@ demo: install
 	$(BIN)/luteal demo --force
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -25,3 +25,8 @@ lint: install
 starter: install
 	$(BIN)/luteal simulate --users 100000 --prior wide --seed 1000 --out build/wide --force
 	$(BIN)/luteal train build/wide --preset tiny --epochs 1 --out src/luteal/starters/events --force
+
+fertility-starter: install
+	$(BIN)/luteal simulate --users 25000 --prior wide --sensor mixed --seed 1000 --out build/measured --force
+	$(BIN)/luteal fertility train build/measured --preset default --targets truth --set batch_size=32 \
+		--epochs 3 --out src/luteal/starters/fertility --force

@@ -11,6 +11,8 @@ from luteal.cli.options import Force, Seed, emit
 from luteal.output import FolderFormat
 
 app = Typer()
+PAGE = "me.html"
+MOST_MEASURED = 500
 
 
 @app.command()
@@ -21,19 +23,21 @@ def demo(
     seed: Seed = 0,
     force: Force = False,
 ) -> None:
-    """Simulate people, train on them, generate others, forecast, and audit."""
+    """Simulate people, train on them, generate others, forecast, audit, and date ovulation."""
     from luteal.cohort import COHORT_FORMAT
-    from luteal.events.model import MODEL_FORMAT
+    from luteal.evaluation.fertility.evaluation import EVALUATION_FORMAT
     from luteal.report.audit import AUDIT_FORMAT, REPORT
     from luteal.stats.overview import overview
+    from luteal.training.model_folder import MODEL_FORMAT
 
     nested = {
         "simulated": COHORT_FORMAT,
         "model": MODEL_FORMAT,
         "synthetic": COHORT_FORMAT,
         "audit": AUDIT_FORMAT,
+        "fertility": EVALUATION_FORMAT,
     }
-    layout = FolderFormat("demo", "demo.json", 1, contents=("forecast.csv",), nested=nested)
+    layout = FolderFormat("demo", "demo.json", 1, ("forecast.csv", PAGE), nested=nested)
     with layout.write(out, private=False, force=force) as folder:
         simulated = luteal.simulate(users, seed=seed, out=folder / "simulated")
         echo(f"Made {simulated.summary()}")
@@ -50,5 +54,18 @@ def demo(
         echo(forecast.head().to_string(index=False))
         audit = luteal.audit(model, simulated, synthetic=synthetic, out=folder / "audit", seed=seed)
         echo("\n" + describe_audit(audit))
+        _temperature_leg(folder, min(users, MOST_MEASURED), seed)
         layout.write_manifest(folder, {"users": users, "minutes": minutes, "seed": seed})
-    echo(f"\nEverything is in {out}; open {out / 'audit' / REPORT}")
+    pages = (out / "audit" / REPORT, out / "fertility" / REPORT, out / PAGE)
+    echo(f"\nEverything is in {out}; open {', '.join(map(str, pages))}")
+
+
+def _temperature_leg(folder: Path, users: int, seed: int) -> None:
+    measured = luteal.simulate(users, sensor="basal", seed=seed)
+    echo(f"\nMade {measured.summary()}")
+    scores = luteal.fertility.evaluate(measured, seed=seed, out=folder / "fertility").labels
+    echo("Ovulations dated within two days:")
+    for row in scores.query("against == 'truth' and among == 'usable'").itertuples():
+        echo(f"  {row.method}: {row.within_2_days:.0%}")
+    busiest = measured.events["user_id"].mode()[0]
+    luteal.forecast(measured, user=busiest, today="last", out=folder / PAGE)
