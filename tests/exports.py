@@ -219,7 +219,7 @@ def entries_in(cohort):
     return list(zip(days_of(events["date"]), events.category + ":" + events.value, strict=True))
 
 
-def spans_in(cohort):
-    spans = cohort.spans
+def spans_in(cohort, without=None):
+    spans = cohort.spans[cohort.spans["kind"] != without]
     ends = [None if day != day else int(day) for day in days_of(spans["end"])]
     return list(zip(days_of(spans["start"]), ends, spans["kind"], strict=True))

@@ -206,7 +206,7 @@ def test_free_text_goes_nowhere(read, content, caplog):
 )
 def test_pregnancy_contraception_and_hidden_cycles_are_spans(read, content, span, status):
     cohort = read(content)
-    assert spans_in(cohort) == [span]
+    assert spans_in(cohort, without="unobserved") == [span]
     assert luteal.forecast(cohort, today=iso(70))["status"].item() == status
 
 

@@ -76,12 +76,21 @@ def test_nights_after_the_periods_export_are_unobserved_until_a_newer_one(files,
         clue_backup(exported=70), nights, clue_backup((*STARTS, 85), exported=90)
     )
     cohort = luteal.read(old, ring, out=tmp_path / "cohort")
-    assert spans_in(cohort) == [(71, 95, "unobserved")]
+    assert spans_in(cohort) == [(71, None, "unobserved")]
     assert luteal.cycles(cohort).equals(luteal.cycles(old))
     assert luteal.forecast(cohort, today=iso(95))["p_unlogged"].item() > 0.8
     for later in (luteal.read(cohort, new), luteal.read(old, ring, new)):
-        assert spans_in(later) == [(91, 95, "unobserved")]
+        assert spans_in(later) == [(91, None, "unobserved")]
         assert luteal.cycles(later)["length"].tolist()[:3] == [28, 29, 28]
+
+
+def test_days_after_an_export_may_hide_a_period_until_a_table_shows_one(files, tmp_path):
+    old, table = files(clue_backup(exported=70), f"date\n{iso(85)}\n{iso(113)}\n{iso(141)}\n")
+    cohort = luteal.read(old, out=tmp_path / "cohort")
+    assert luteal.forecast(cohort, today=iso(92))["p_unlogged"].item() > 0.9
+    later = luteal.read(cohort, table)
+    assert spans_in(later) == [(71, 84, "unobserved")]
+    assert luteal.cycles(later)["length"].tolist()[3:5] == [28, 28]
 
 
 def test_only_a_gap_that_no_source_of_periods_covers_is_unobserved(files):
@@ -117,9 +126,9 @@ def test_a_later_import_ends_a_pregnancy_or_a_method(files):
         apple(more=[record("Contraceptive", 3, "ContraceptiveOral", 9000)]),
         apple(more=[record("Contraceptive", 3, "ContraceptiveOral", 75)], exported=80),
     )
-    assert spans_in(luteal.read(ongoing)) == [(3, None, "hormonal")]
+    assert spans_in(luteal.read(ongoing), without="unobserved") == [(3, None, "hormonal")]
     for earlier in (ongoing, luteal.read(ongoing)):
-        assert spans_in(luteal.read(earlier, ended)) == [(3, 75, "hormonal")]
+        assert spans_in(luteal.read(earlier, ended), without="unobserved") == [(3, 75, "hormonal")]
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from luteal.io.coverage import Coverage, Stretch, without
 from luteal.io.people import FACTS, FLAGS, People
 from luteal.io.pregnancy import with_pregnancies
 from luteal.io.sorter import EventSorter, ReadingSorter
+from luteal.io.span_ends import observed_again
 from luteal.io.tally import Tally
 
 SHARD_EVENTS = 2_000_000
@@ -134,7 +135,7 @@ class Builder:
             )
             self.tally.merged["repeated events"] += len(day) - len(shard.day)
             self.tally.merged["repeated temperatures"] += len(wearer) - len(readings)
-            yield with_pregnancies(shard)
+            yield with_pregnancies(observed_again(shard))
 
     def _add_readings(
         self, person: Array, second: Array, celsius: Array, series: Sequence[Series], which: Array
@@ -147,7 +148,7 @@ class Builder:
                 f"the temperatures name over {limits.SERIES:,} devices; "
                 "number each person's devices from 1"
             )
-        self.coverage.saw_readings(person, second // DAY_SECONDS)
+        self.coverage.saw_readings(second // DAY_SECONDS)
         self._readings.add(person, np.array(numbers, dtype=np.int16)[which], second, celsius)
 
 

@@ -20,7 +20,6 @@ class Coverage:
         """Whether to follow each person too, which only exports need."""
         self._gives: dict[str, set[str]] = {}
         self._dates: dict[str, Stretch] = {}
-        self._last_entry: dict[int, int] = {}
         self._bleeding: dict[int, Stretch] = {}
 
     def saw_events(self, person: Array, day: Array, items: Sequence[Item], item: Array) -> None:
@@ -30,14 +29,14 @@ class Coverage:
             for entry in used
             if not is_free_text(entry.category)
         }
-        self._saw(gives, person, day)
+        self._saw(gives, day)
         if self.by_person:
             bleeding = np.array([entry in BLEEDING for entry in items])[item]
             for her, stretch in _stretches(person[bleeding], day[bleeding]):
                 self._bleeding[her] = _widened(self._bleeding.get(her), stretch)
 
-    def saw_readings(self, person: Array, day: Array) -> None:
-        self._saw({TEMPERATURES}, person, day)
+    def saw_readings(self, day: Array) -> None:
+        self._saw({TEMPERATURES}, day)
 
     def extend(self, source: str, gives: Iterable[str], dates: Stretch) -> None:
         self._gives.setdefault(source, set()).update(gives)
@@ -53,9 +52,6 @@ class Coverage:
         """From her first day of bleeding so far to her last, if she has any."""
         return [self._bleeding[person]] if person in self._bleeding else []
 
-    def last_entry(self, person: int) -> int:
-        return self._last_entry.get(person, -OPEN_END)
-
     def details(self) -> list[dict[str, Any]]:
         return [
             {
@@ -67,12 +63,9 @@ class Coverage:
             for name, (first, last) in sorted(self._dates.items())
         ]
 
-    def _saw(self, gives: set[str], person: Array, day: Array) -> None:
+    def _saw(self, gives: set[str], day: Array) -> None:
         if self.source:
             self.extend(self.source, gives, (int(day.min()), int(day.max())))
-        if self.by_person:
-            for her, (_, last) in _stretches(person, day):
-                self._last_entry[her] = max(self.last_entry(her), last)
 
 
 def without(stretch: Stretch, others: Iterable[Stretch]) -> list[Stretch]:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import Shard, ragged
-from luteal.cohort.schema import OPEN_END, PREGNANCY, Array, Item, to_dates
+from luteal.cohort.schema import OPEN_END, PREGNANCY, Item, to_dates
 from luteal.cycle import find_cycles
+from luteal.io.span_ends import next_day
 
 LONGEST_PREGNANCY = 294
 """Days from the last period."""
@@ -40,8 +41,8 @@ def with_pregnancies(shard: Shard) -> Shard:
     end = np.minimum.reduce(
         [
             term,
-            _next_day(person, day, cycles.person, cycles.start) - 1,
-            _next_day(person, day, shard.person[endings], shard.day[endings]),
+            next_day(person, day, cycles.person, cycles.start) - 1,
+            next_day(person, day, shard.person[endings], shard.day[endings]),
         ]
     )
     spans = pd.DataFrame(
@@ -53,11 +54,3 @@ def with_pregnancies(shard: Shard) -> Shard:
     spans = spans.assign(end=to_dates(end))[~shard.in_span([PREGNANCY], person, day, day)]
     spans = pd.concat([shard.spans, spans]).sort_values("user_id", kind="stable")
     return replace(shard, spans=spans.reset_index(drop=True))
-
-
-def _next_day(person: Array, day: Array, among_person: Array, among_day: Array) -> Array:
-    """Her first later day among these sorted ones, or `OPEN_END`."""
-    among = ragged.person_day(among_person, among_day)
-    at = np.searchsorted(among, ragged.person_day(person, day), side="right")
-    hers = np.append(among_person, -1)[at] == person
-    return np.where(hers, np.append(among_day, OPEN_END)[at], OPEN_END)

@@ -93,7 +93,9 @@ class Opener:
 
     def _in_folder(self, path: Path) -> Iterator[Opened | finder.Found]:
         # An earlier import into this folder is not one of its own sources.
-        if path.name.startswith(".") or (self._out and path.resolve() == self._out.resolve()):
+        if path.name.startswith((".", "~$")) or (
+            self._out and path.resolve() == self._out.resolve()
+        ):
             return
         if COHORT_FORMAT.holds(path):
             yield Cohort.open(path)

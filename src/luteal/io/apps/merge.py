@@ -88,7 +88,7 @@ def add_logs(builder: Builder, person: int, logs: Sequence[Log]) -> None:
         for first, last, kind in log.spans:
             parts = without((first, last), overruled)
             spans += [(start, end, kind) for start, end in parts if start == first]
-    spans += _unobserved_spans(logs, watched, builder.coverage.last_entry(person))
+    spans += _unobserved_spans(logs, watched)
     if spans:
         starts, ends, kinds = map(np.array, zip(*sorted(set(spans)), strict=True))
         builder.add_spans(np.full(len(starts), person), starts, ends, kinds)
@@ -150,10 +150,8 @@ def _hormonal_spans(shares: Sequence[Share]) -> Iterator[tuple[int, int, str]]:
             yield start, OPEN_END if end == known_until else end, HORMONAL
 
 
-def _unobserved_spans(
-    logs: Sequence[Log], watched: list[Stretch], last_entry: int
-) -> list[tuple[int, int, str]]:
-    """After the export of her periods, other sources may go on and a period go unseen.
+def _unobserved_spans(logs: Sequence[Log], watched: list[Stretch]) -> list[tuple[int, int, str]]:
+    """After the export of her periods, a period may go unseen.
 
     An export that does not say when it was made may be today's, so it leaves no such span.
     """
@@ -161,7 +159,7 @@ def _unobserved_spans(
         gap
         for log in logs
         if log.exported is not None and len(log.period_days)
-        for gap in without((log.cover[1] + 1, last_entry), watched)
+        for gap in without((log.cover[1] + 1, OPEN_END), watched)
         if gap[0] == log.cover[1] + 1
     ]
     return [(first, last, UNOBSERVED) for first, last in gaps]
