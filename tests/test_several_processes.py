@@ -52,13 +52,11 @@ def test_two_processes_give_what_one_gives(tmp_path):
 
 
 def test_the_command_trains_one_model_and_speaks_once(tmp_path):
-    luteal.simulate(60, seed=3, out=tmp_path / "cohort")
-    done = torchrun(
-        "-m", "luteal", "train", tmp_path / "cohort", "--epochs=1", "--out", tmp_path / "model"
-    )
+    options = ["--preset=tiny", "--epochs=1", "--out", tmp_path / "model"]
+    done = torchrun("-m", "luteal", "train", shared_jobs.COHORT, *options)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("Wrote") == done.stderr.count("Training on") == 1
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["cohort", "model"]
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert luteal.load(tmp_path / "model").training["epochs"] == 1
 
 

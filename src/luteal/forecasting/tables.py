@@ -2,18 +2,21 @@
 
 import datetime
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from luteal.cohort import Cohort, Shard, ragged
 from luteal.cohort.schema import OPEN_END, Array, to_dates, to_days
-from luteal.errors import LutealError
-from luteal.events.model import EventModel
+from luteal.errors import LutealError, require
 from luteal.forecasting.outlook import Outlook, outlooks
 from luteal.forecasting.renewal import HORIZON, quantile
-from luteal.forecasting.symptoms import Symptom, daily_symptoms, symptoms_in
 from luteal.progress import log, progress
+
+if TYPE_CHECKING:
+    from luteal.events.model import EventModel
+    from luteal.forecasting.symptoms import Symptom
 
 Today = str | datetime.date | None
 QUANTILES = {"next_period": 0.5, "low_80": 0.1, "high_80": 0.9}
@@ -21,14 +24,18 @@ DAILY_COVERAGE = 0.995
 
 
 def forecast_tables(
-    model: EventModel, cohort: Cohort, today: Today, *, daily: bool, seed: int = 0
+    model: "EventModel", cohort: Cohort, today: Today, *, daily: bool, seed: int = 0
 ) -> Iterator[pd.DataFrame]:
     day, done, stale, rng = parse_today(today), 0, 0, np.random.default_rng(seed)
 
     def dated() -> Iterator[tuple[Shard, Array]]:
         return ((s, each_today(s, day, given=today is not None)) for s in cohort.shards())
 
-    symptoms = symptoms_in(shard.as_of(days) for shard, days in dated()) if daily else []
+    if daily:
+        require(hasattr(model, "network"), "an ONNX export has no --daily; give the model itself")
+        from luteal.forecasting.symptoms import symptoms_in  # late, as it needs PyTorch
+
+        symptoms = symptoms_in(shard.as_of(days) for shard, days in dated())
     with progress("Forecasting") as report:
         for shard, days in dated():
             for outlook in outlooks(model, shard, days):
@@ -84,8 +91,10 @@ def _summary(outlook: Outlook) -> pd.DataFrame:
 
 
 def _daily(
-    model: EventModel, outlook: Outlook, symptoms: list[Symptom], rng: np.random.Generator
+    model: "EventModel", outlook: Outlook, symptoms: list["Symptom"], rng: np.random.Generator
 ) -> pd.DataFrame:
+    from luteal.forecasting.symptoms import daily_symptoms
+
     chances = outlook.next_period.chances
     days = np.minimum(quantile(chances, DAILY_COVERAGE) + 1, HORIZON)
     row, ahead = ragged.expand(days)

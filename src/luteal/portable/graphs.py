@@ -68,7 +68,7 @@ class _NativeLstm(nn.Module):
         for weights in self.layers:
             x = torch.onnx.ops.symbolic(
                 "LSTM",
-                [x, *weights],
+                [x, *weights.parameters()],
                 {"hidden_size": self.width},
                 dtype=x.dtype,
                 shape=(x.shape[0], 1, x.shape[1], self.width),

@@ -76,7 +76,7 @@ class ExportedModel:
         for window in windows[:, None]:
             inputs = pack(timelines, window, rules, compiled=compiled).inputs
             outputs = self.runs[NEXT_PERIOD](*(getattr(inputs, n) for n in NEXT_PERIOD.inputs))
-            answers.append(Lengths(*outputs, clock=inputs.clock[-1:]))
+            answers.append(Lengths._make([*outputs, inputs.clock[-1:]]))
         return Lengths(*map(np.concatenate, zip(*answers, strict=True)))
 
     def chances(
@@ -84,7 +84,7 @@ class ExportedModel:
     ) -> Chances:
         self._settings_of(FERTILITY)
         table = features(shard, cycles, days, known_until)
-        return run_by_person(self.runs[FERTILITY], table, days.person)
+        return run_by_person(lambda batch: tuple(self.runs[FERTILITY](batch)), table, days.person)
 
     def estimate(
         self, shard: Shard, cycles: Cycles, days: Days, known_until: Array | None = None
