@@ -17,8 +17,7 @@ STEP = (sys.executable, HERE / "scale_steps.py")
 
 
 def paper(share):
-    # The budget covers tokenising too, which at full size takes about half of it.
-    training = ("--preset", "tiny", "--minutes", max(7 * share, 0.5))
+    training = ("--preset", "tiny", "--minutes", max(4 * share, 0.5))
     return {
         "make": (*STEP, "scatter", "tables", round(share * PAPER_PEOPLE)),
         "import": (*LUTEAL, "import", "tables", "--out", "cohort"),

@@ -93,7 +93,7 @@ def train(
         epochs = max(preset.epochs, math.ceil(preset.min_steps / task.steps_per_epoch))
     budget = Budget(
         steps=None if epochs is None else epochs * task.steps_per_epoch,
-        seconds=None if minutes is None else max(60 * minutes - (time.monotonic() - began), 1e-3),
+        seconds=None if minutes is None else _seconds_left(60 * minutes, began),
         keep=keep,
     )
     task.compiles = pace.worth_compiling(network, task.batch_tokens, budget)
@@ -107,6 +107,11 @@ def train(
             log.info("Next periods still come from the starter: this model was not clearly better.")
     record |= {"epochs": history.steps / task.steps_per_epoch, **asdict(history)}
     return finish(EventModel(network, record), out, [checkpoint], force=force)
+
+
+def _seconds_left(budget: float, began: float) -> float:
+    """Tokenising a large cohort counts, but may not leave the model untrained."""
+    return max(budget - (time.monotonic() - began), budget / 2)
 
 
 def reserve(out: Path | None, *, force: bool) -> Path | None:
