@@ -114,3 +114,21 @@ def test_no_cell_is_a_formula_wherever_a_spreadsheet_splits(separator):
     rows = csv.reader(io.StringIO(text.getvalue()), delimiter=separator)
     cells = [cell.strip() for row in rows for cell in row]
     assert len(cells) >= 6 and not any(cell.startswith(tuple("=+-@")) for cell in cells)
+
+
+def test_csv_is_what_pandas_would_write(monkeypatch):
+    monkeypatch.setattr("luteal.io.results.CELLS_AT_ONCE", 20)
+    table = pd.DataFrame(
+        {
+            "a, b": ['say "hi"', "two\nlines", None, " é", "x,y"],
+            "float": [1.0, None, -0.25, 1 / 3, -20.0],
+            "whole": pd.array([1, None, 3, -4, 1]),
+            "flag": [True, False, True, True, False],
+            "mixed": pd.Series([1, "x", None, 2.5, True], dtype=object),
+            "kind": pd.Categorical(["u", None, "v", "u", "u"]),
+            "date": pd.to_datetime(["2024-01-02", None, "1999-12-31", "2024-01-02", None]),
+        }
+    )
+    written = io.StringIO()
+    write_csv([table[:0], table[:4], table[4:]], written)
+    assert written.getvalue() == table.to_csv(index=False, lineterminator="\n")

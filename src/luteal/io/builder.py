@@ -8,6 +8,7 @@ import pandas as pd
 
 from luteal.cohort import Shard, ragged
 from luteal.cohort.readings import DAY_SECONDS, Readings, Series
+from luteal.cohort.rows import dealer
 from luteal.cohort.schema import OPEN_END, SPAN_KINDS, UNOBSERVED, Array, Item, to_dates, to_days
 from luteal.errors import LutealError
 from luteal.io import limits
@@ -112,8 +113,11 @@ class Builder:
 
         spans = pd.concat(self._spans).drop_duplicates()
         spans["user_id"] = everyone["user_id"].array.take(spans["person"].to_numpy())
-        spans = spans.sort_values("user_id", kind="stable")
-        tables = {name: pd.concat(parts).drop_duplicates() for name, parts in self._tables.items()}
+        spans_of = dealer(users, spans.sort_values("user_id", kind="stable"))
+        tables = {
+            name: dealer(users, pd.concat(parts).drop_duplicates())
+            for name, parts in self._tables.items()
+        }
         items = list(self.items)
         groups = self._sorter.groups(order, np.diff(offsets[bounds]))
         temperatures = self._readings.groups(order, np.diff(measured[bounds]))
@@ -129,8 +133,8 @@ class Builder:
                 place - first,
                 day,
                 item,
-                spans=_rows_of(people, spans),
-                tables={name: _rows_of(people, table) for name, table in tables.items()},
+                spans=spans_of(first, last),
+                tables={name: rows_of(first, last) for name, rows_of in tables.items()},
                 readings=readings,
             )
             self.tally.merged["repeated events"] += len(day) - len(shard.day)
@@ -150,8 +154,3 @@ class Builder:
             )
         self.coverage.saw_readings(second // DAY_SECONDS)
         self._readings.add(person, np.array(numbers, dtype=np.int16)[which], second, celsius)
-
-
-def _rows_of(people: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    theirs = pd.Index(people["user_id"]).get_indexer(table["user_id"]) >= 0
-    return table[theirs].reset_index(drop=True)

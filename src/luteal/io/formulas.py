@@ -9,7 +9,7 @@ _CELL_START = "(^|;)"
 
 
 def escape(text: pd.Series) -> pd.Series:
-    # The CSV writer leaves a lone carriage return unquoted, where it would start a new row.
+    # A lone carriage return would start a new row in some readers.
     text = text.str.replace(r"\r\n?", "\n", regex=True)
     return text.str.replace(_CELL_START + _FORMULA, r"\1'\2", regex=True)
 

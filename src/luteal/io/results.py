@@ -10,6 +10,7 @@ from typing import TextIO, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from luteal.errors import LutealError
@@ -21,6 +22,7 @@ Tables: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 
 SUFFIXES = (".csv", ".parquet", ".json")
 LEADING_COLUMNS = 3
+CELLS_AT_ONCE = 2_000_000
 
 
 def write_table(tables: Tables, path: str | PathLike[str], *, private: bool, force: bool) -> None:
@@ -53,11 +55,35 @@ def check_table_target(
 
 def write_csv(tables: Tables, stream: TextIO) -> None:
     for index, part in enumerate(_parts(tables)):
-        part = _with_iso_dates(part)
-        for name in part.select_dtypes(["object", "string", "category"]):
-            part[name] = formulas.escape(part[name].astype("str"))
-        header = index == 0 and formulas.escape(pd.Series(part.columns, dtype="str")).tolist()
-        part.to_csv(stream, header=header, index=False, lineterminator="\n")
+        if index == 0:
+            stream.write(_csv_lines(pd.DataFrame([part.columns], dtype="str")))
+        at_once = CELLS_AT_ONCE // max(part.shape[1], 1)
+        for first in range(0, len(part), at_once):
+            stream.write(_csv_lines(part.iloc[first : first + at_once]))
+
+
+def _csv_lines(table: pd.DataFrame) -> str:
+    """Each distinct cell is spelled once, which is many times faster than `to_csv`."""
+    columns = []
+    for place, (_, column) in enumerate(table.items(), 1):
+        column = column.astype("str") if column.dtype == object else column
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        cells = _csv_cells(pd.Series(distinct)) + ("," if place < table.shape[1] else "\n")
+        columns.append(pa.array(cells, pa.string()).take(codes))
+    return "".join(pc.binary_join_element_wise(*columns, "").to_pylist()) if columns else "\n"
+
+
+def _csv_cells(values: pd.Series) -> pd.Series:
+    if pd.api.types.is_datetime64_dtype(values):
+        return _iso_dates(values).fillna("")
+    if pd.api.types.is_float_dtype(values):
+        cells = pd.Series(pa.array(values).cast(pa.string()), dtype="str").fillna("")
+        return cells.str.replace(r"^(-?[0-9]+)$", r"\1.0", regex=True)
+    cells = values.astype("str").fillna("")
+    if pd.api.types.is_numeric_dtype(values):
+        return cells
+    cells = formulas.escape(cells)
+    return cells.mask(cells.str.contains('[",\n]'), '"' + cells.str.replace('"', '""') + '"')
 
 
 def _write_json(parts: Iterable[pd.DataFrame], stream: TextIO) -> None:
@@ -94,8 +120,12 @@ def _parts(tables: Tables) -> Iterator[pd.DataFrame]:
 def _with_iso_dates(part: pd.DataFrame) -> pd.DataFrame:
     part = part.copy(deep=False)
     for name in part.select_dtypes("datetime"):
-        part[name] = pd.array(pa.array(part[name]).cast(pa.date32()).cast(pa.string()), dtype="str")
+        part[name] = _iso_dates(part[name]).array
     return part
+
+
+def _iso_dates(dates: pd.Series) -> pd.Series:
+    return pd.Series(pa.array(dates).cast(pa.date32()).cast(pa.string()), dtype="str")
 
 
 def _is_result(path: Path, columns: Sequence[str] | None) -> bool:
