@@ -2,7 +2,7 @@
 
 python benchmarks/fertility.py starter          the labeller and the starter, for each sensor
 python benchmarks/fertility.py ceiling          the default model given a flawless thermometer
-python benchmarks/fertility.py SENSOR MINUTES   every preset, trained on labels for the same time
+python benchmarks/fertility.py SENSOR MINUTES [PRESET...]   each trained on labels for that long
 """
 
 import sys
@@ -83,13 +83,14 @@ def seconds_a_year(model, cohort):
     return min(times) * 365.25 / len(days.day)
 
 
-def presets(sensor, minutes):
-    cohort = luteal.simulate(PEOPLE[sensor] // 2, sensor=sensor, seed=SEED)
+def presets(sensor, minutes, *names):
+    cohort = luteal.simulate(PEOPLE[sensor] // 3, sensor=sensor, seed=SEED)
     models = {
-        name: luteal.fertility.train(cohort, preset=name, minutes=minutes) for name in PRESETS
+        name: luteal.fertility.train(cohort, preset=name, minutes=minutes)
+        for name in names or PRESETS
     }
     evaluation = luteal.fertility.evaluate(cohort, models)
-    few = luteal.simulate(10, sensor=sensor, seed=SEED)
+    few = luteal.simulate(4, sensor=sensor, seed=SEED)
     for name, model in models.items():
         extras = {"steps": model.training["steps"], "ms a year": 1000 * seconds_a_year(model, few)}
         yield name, headline(evaluation, name) | extras
@@ -97,5 +98,9 @@ def presets(sensor, minutes):
 
 if __name__ == "__main__":
     jobs = {"starter": starter, "ceiling": ceiling}
-    rows = jobs[sys.argv[1]]() if sys.argv[1] in jobs else presets(sys.argv[1], float(sys.argv[2]))
+    rows = (
+        jobs[sys.argv[1]]()
+        if sys.argv[1] in jobs
+        else presets(sys.argv[1], float(sys.argv[2]), *sys.argv[3:])
+    )
     print(pd.DataFrame(dict(rows)).T.round(3).to_string())

@@ -83,7 +83,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(log, arguments, cause):
     [
         ("--help", {"torch", "pandas"}),
         ("cycles log.csv", {"torch", "numba"}),
-        ("generate starter --users 1 --out new", {"duckdb", "sklearn"}),
+        ("generate starter --users 1 --out new", {"sklearn"}),
     ],
 )
 def test_commands_load_only_what_they_need(log, arguments, unwanted):

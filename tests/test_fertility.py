@@ -169,3 +169,25 @@ def test_the_commands_read_plain_tables_in_fahrenheit(tmp_path):
     )
     found = pd.read_json(tmp_path / "predict.json")[ESTIMATES]
     np.testing.assert_allclose(found, luteal.fertility.predict(cohort)[ESTIMATES], atol=5e-3)
+
+
+@pytest.mark.parametrize("change", ["device", "hour"])
+def test_another_thermometer_or_hour_does_not_end_a_late_cycles_window(change):
+    celsius = chart(133, OVULATIONS[:-1])
+    how = {"device": "new"} if change == "device" else {"hour": 15}
+    cohort = person(STARTS, readings(celsius[:118]), readings(celsius[118:] + 0.4, **how))
+    threshold = luteal.fertility.load().cautious_threshold
+    assert by_day(cohort).loc[128:132, "p_fertile"].min() > threshold
+
+
+def test_a_long_silence_is_stale_and_unused_readings_are_named(caplog):
+    days = by_day(person(STARTS, readings(chart(115, level=30))), today="2025-01-01")
+    assert days.loc[[214, 215], "status"].tolist() == ["ok", "stale"]
+    assert "outside their sensor's range (100% of all)" in caplog.text
+
+
+def test_the_wrong_kind_of_model_is_refused():
+    with pytest.raises(luteal.LutealError, match="give a model of fertility"):
+        luteal.fertility.predict(person(STARTS), luteal.load())
+    with pytest.raises(luteal.LutealError, match="give a model of events"):
+        luteal.forecast(person(STARTS), luteal.fertility.load())

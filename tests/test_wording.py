@@ -14,10 +14,10 @@ from luteal.errors import LutealError
 from luteal.evaluation.evaluation import Evaluation
 from luteal.evaluation.tasks.benchmark import _unsupported
 from luteal.evaluation.tasks.standard import TASKS
-from luteal.events.model import WEIGHTS
 from luteal.io import describe_import, read
 from luteal.report.audit import fidelity_in_words
 from luteal.report.evaluation import summary_in_words
+from luteal.training.model_folder import WEIGHTS
 
 
 def period_lengths(bins=9, gap=0.0, floor=0.2, js_ratio=1.0):

@@ -21,6 +21,11 @@ class _Model(Protocol):
     network: Any
 
 
+@runtime_checkable
+class _Export(Protocol):
+    runs: Any
+
+
 _KINDS: dict[str, tuple[Any, str]] = {
     "seed fold users epochs ahead min_cycles prompt_cycles rollouts top_k": (
         Integral,
@@ -30,7 +35,7 @@ _KINDS: dict[str, tuple[Any, str]] = {
     "force daily full heat_map other_people": ((int, np.bool_), "True or False"),
     "preset prior sensor format device birth_control": (str, "text"),
     "out": ((str, PathLike), "a path"),
-    "model parent": ((str, PathLike, _Model), "a model, or the path of its folder"),
+    "model parent": ((str, PathLike, _Model, _Export), "a model, or the path of its folder"),
     "today": ((str, datetime.date), "a date, or 'last'"),
     "tasks": (Sequence, "a list of luteal.Task objects"),
     "columns": (Mapping, "a dict from our column names to yours"),

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from luteal.api.checks import checked
 from luteal.cohort import Cohort
 from luteal.cycle import cycle_table, daily_table
 from luteal.io import Source, read
 
 
+@checked
 def cycles(source: Source, *, daily: bool = False) -> pd.DataFrame:
     """Everyone's cycles: `user_id, start, length, period_length, excluded`.
 

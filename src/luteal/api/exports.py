@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from luteal.api.checks import checked
 from luteal.cohort.schema import Array
 from luteal.errors import LutealError, require
 from luteal.io import Source, export_csv, export_meds, read
@@ -16,6 +17,7 @@ ExportFormat = Literal["csv", "meds", "onnx"]
 MEDS_SPLITS = {TRAIN: "train", VALIDATION: "tuning", TEST: "held_out"}
 
 
+@checked
 def export(
     source: Source, out: Location, *, format: ExportFormat = "csv", force: bool = False
 ) -> None:
@@ -30,7 +32,7 @@ def export(
 
         model, *others = source if isinstance(source, list | tuple) and source else [source]
         if others or not isinstance(model, str | PathLike):
-            raise LutealError("ONNX is for a model; give one model folder, or starter")
+            raise LutealError("ONNX is for a model; give the path of one model folder, or starter")
         export_onnx(model, out, force=force)
     elif format == "meds":
         export_meds(read(source), out, _meds_splits, force=force)

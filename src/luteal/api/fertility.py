@@ -3,31 +3,36 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import pandas as pd
 
+from luteal.api.checks import checked
 from luteal.cohort import Cohort
 from luteal.errors import require
 from luteal.io import Source, read
 from luteal.output import Location
-from luteal.ovulation.cleaning import filter_counts
+from luteal.ovulation.cleaning import UNUSED, filter_counts
 from luteal.ovulation.groups import in_groups
 from luteal.ovulation.labeller import UNCALIBRATED, Calibration, label_table
-from luteal.ovulation.predictions import MOST_DAYS_AHEAD, prediction_table
+from luteal.ovulation.predictions import MOST_DAYS_AHEAD, Estimator, prediction_table
 from luteal.ovulation.presets import settings_for
+from luteal.portable.runtime import EXPORT_FORMAT
 from luteal.progress import log, progress
-from luteal.stats.split import FOLDS, TRAIN
+from luteal.stats.split import FOLDS, SMALL_COHORT, TRAIN
 
 if TYPE_CHECKING:
     from luteal.forecasting.tables import Today
     from luteal.io.dates import DateOrder
     from luteal.ovulation.model import FertilityModel
 
-Reference = Location | pd.DataFrame
+Reference: TypeAlias = Location | pd.DataFrame
+ADAPTABLE = {"curve", "learning_rate", "batch_size"}
 
 
+@checked
 def load(
     model: "Location | FertilityModel | None" = None, *, device: str | None = None
 ) -> "FertilityModel":
@@ -36,6 +41,10 @@ def load(
 
     if isinstance(model, FertilityModel):
         return model
+    require(
+        model is None or isinstance(model, str | PathLike),
+        f"this is a {type(model).__name__}; give a model of fertility, from luteal.fertility.train",
+    )
     if model is None or (
         str(model) in ("starter", "fertility-starter") and not Path(model).exists()
     ):
@@ -43,6 +52,7 @@ def load(
     return FertilityModel.load(model, device=device)
 
 
+@checked
 def label(source: Source, *, reference: Reference | None = None) -> pd.DataFrame:
     """Each cycle, afterwards: `user_id, start, status, ovulation, ovulation_low, ovulation_high`.
 
@@ -63,10 +73,19 @@ def label_in_parts(cohort: Cohort, calibration: Calibration) -> Iterator[pd.Data
             yield label_table(shard, calibration)
             done += len(shard)
             report(done / max(len(cohort), 1), "")
-    found = "; ".join(f"{count:,} {name}" for name, count in counts.items() if count)
-    log.info("Found %s.", found or "no readings and no cycles")
-    if not counts["readings"]:
+    log.info("%s", "\n".join(f"{name.capitalize()}: {n:,}" for name, n in counts.items() if n))
+    if not counts["cycles"]:
+        log.warning("No period is logged, so there is no cycle to label; add a log of periods.")
+    elif not counts["readings"]:
         log.warning("With no temperatures, every cycle is unknown.")
+    _warn_of_unused(counts)
+
+
+def _warn_of_unused(counts: Counter[str]) -> None:
+    for reason, remedy in UNUSED.items():
+        if counts[reason] > counts["readings"] / 4:
+            share = counts[reason] / counts["readings"]
+            log.warning("Not used: %s (%.0f%% of all); %s.", reason, 100 * share, remedy)
 
 
 def reference_table(
@@ -78,6 +97,8 @@ def reference_table(
     from luteal.io.reference import read_reference
 
     table = read_reference(reference, date_order=date_order)
+    if len(cohort) == 1 and (table["user_id"] == "me").all():
+        table = table.assign(user_id=cohort.users["user_id"][0])
     require(
         table["user_id"].isin(cohort.users["user_id"]).any(),
         "the reference dates no ovulation of these people; check its user_id column",
@@ -92,7 +113,12 @@ def calibrated(cohort: Cohort, reference: pd.DataFrame | None) -> Calibration:
     from luteal.ovulation.reference import calibrate
 
     calibration, cycles = calibrate(people_in(cohort, TRAIN, 0), reference)
-    log.info("Calibrated on %d training cycles: labels move %+.1f days.", cycles, calibration.shift)
+    if cycles:
+        log.info(
+            "Calibrated on %d training cycles: labels move %+.1f days.", cycles, calibration.shift
+        )
+    else:
+        log.warning("Not calibrated: no training person's label is within a week of a reference.")
     return calibration
 
 
@@ -108,6 +134,7 @@ def describe_label_scores(cohort: Cohort, reference: pd.DataFrame, calibration: 
     )
 
 
+@checked
 def predict(
     source: Source,
     model: "Location | FertilityModel | None" = None,
@@ -130,14 +157,26 @@ def predict_in_parts(
     from luteal.forecasting.tables import parse_today
 
     require(ahead in range(MOST_DAYS_AHEAD + 1), f"ahead is {ahead}; give 0 to {MOST_DAYS_AHEAD}")
-    day, network, done = parse_today(today), load(model).network, 0
+    day, estimate, done = parse_today(today), _estimator(model), 0
+    counts: Counter[str] = Counter()
     with progress("Estimating") as report:
         for shard in in_groups(cohort.shards(), ahead):
-            yield prediction_table(network.estimate, shard, today=day, ahead=ahead)
+            counts.update(filter_counts(shard))
+            yield prediction_table(estimate, shard, today=day, ahead=ahead)
             done += len(shard)
             report(done / len(cohort), "")
+    _warn_of_unused(counts)
 
 
+def _estimator(model: "Location | FertilityModel | None") -> Estimator:
+    if isinstance(model, str | PathLike) and EXPORT_FORMAT.holds(Path(model)):
+        from luteal.portable.model import ExportedModel
+
+        return ExportedModel.load(Path(model)).estimate
+    return load(model).network.estimate
+
+
+@checked
 def train(
     source: Source,
     *,
@@ -173,14 +212,16 @@ def train(
     require(fold in range(FOLDS), f"fold is {fold}; give 0 to {FOLDS - 1}")
     require(seed >= 0, f"seed is {seed}; give 0 or more")
     require(
-        preset or set(settings) <= {"curve"},
-        "an adapted model keeps its settings; give --preset to change them",
+        preset or set(settings) <= ADAPTABLE,
+        "an adapted model keeps its shape; give --preset to change that",
     )
     from luteal.ovulation.train import train as run
 
     start = None if preset else load(parent, device=device)
     inherited = asdict(start.network.settings) if start else {"preset": preset}
     chosen, cohort = settings_for(**inherited | settings), read(source)
+    if len(cohort) < SMALL_COHORT:
+        log.info("This cohort is small: one split says little, so compare --fold 0 to 3.")
     return run(
         cohort,
         chosen,

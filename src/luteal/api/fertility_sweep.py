@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
+from luteal.api.checks import checked
 from luteal.api.fertility import Reference, reference_table
 from luteal.errors import require
 from luteal.io import Source, read
@@ -13,6 +14,7 @@ from luteal.output import Location
 from luteal.stats.split import FOLDS
 
 
+@checked
 def sweep(
     source: Source,
     out: Location,

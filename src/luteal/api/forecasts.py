@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from luteal.api.checks import checked
 from luteal.api.models import load
 from luteal.cohort import Cohort
 from luteal.errors import require
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from luteal.personal.headline import Headline
 
 
+@checked
 def forecast(
     source: Source,
     model: "Location | EventModel | None" = None,
@@ -116,6 +118,7 @@ def forecast_in_parts(
     return forecast_tables(load(model), cohort, today, daily=daily, seed=seed)
 
 
+@checked
 def embed(
     source: Source, model: "Location | EventModel | None" = None, *, today: "Today" = None
 ) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, cast, get_args
 
+from luteal.api.checks import checked
 from luteal.errors import require
 from luteal.events.presets import DEFAULT_PRESET, PRESETS
 from luteal.io import Source, read
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from luteal.events.model import EventModel
 
 
+@checked
 def load(
     model: "Location | EventModel | None" = None, *, device: str | None = None
 ) -> "EventModel":
@@ -26,6 +28,10 @@ def load(
     A folder from `export` opens without PyTorch, and can only forecast.
     """
     if model is not None and not isinstance(model, str | PathLike):
+        require(
+            hasattr(type(model), "period_forecaster"),
+            f"this is a {type(model).__name__}; give a model of events, from luteal.train",
+        )
         return model
     if model is not None and EXPORT_FORMAT.holds(Path(model)):
         from luteal.portable.model import ExportedModel
@@ -38,6 +44,7 @@ def load(
     return EventModel.load(model, device=device)
 
 
+@checked
 def train(
     source: Source,
     *,

@@ -109,11 +109,15 @@ def train(
     force: Force = False,
 ) -> None:
     """Train a fertility model. Run it again to resume after a kill."""
+    from luteal.api.fertility import reference_table
+
+    settings = _settings(changes or []) | ({"curve": curve} if curve else {})
+    cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
     model = luteal.fertility.train(
-        luteal.read(sources, columns=parse_columns(columns), date_order=date_order),
+        cohort,
         preset=preset,
         parent=parent,
-        reference=reference,
+        reference=reference_table(cohort, reference, date_order),
         targets=targets,
         minutes=minutes,
         epochs=epochs,
@@ -122,7 +126,7 @@ def train(
         device=device,
         out=out,
         force=force,
-        **_settings(changes or []) | ({"curve": curve} if curve else {}),
+        **settings,
     )
     echo(f"Wrote {model.summary()} to {out}")
 
@@ -134,13 +138,15 @@ app.add_typer(fertility_evaluation.app)
 def _settings(changes: list[str]) -> dict[str, Any]:
     """Values are JSON where they parse as that, and text otherwise."""
     import json
+    from inspect import signature
 
     from luteal.errors import require
 
-    settings = {}
+    arguments, settings = signature(luteal.fertility.train).parameters, {}
     for change in changes:
         name, equals, value = (part.strip() for part in change.partition("="))
         require(name and equals, f"--set takes NAME=VALUE, such as width=64, and not {change!r}")
+        require(name not in arguments, f"{name} is not a setting; use the option --{name}")
         try:
             settings[name] = json.loads(value)
         except ValueError:

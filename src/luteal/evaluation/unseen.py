@@ -1,14 +1,18 @@
 """Who in a cohort a model has certainly not learned from."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from luteal.cohort import Cohort
 from luteal.cohort.schema import Array
 from luteal.errors import require
-from luteal.events.model import EventModel
 from luteal.stats.split import TEST, split_of
+
+
+class Trained(Protocol):
+    @property
+    def training(self) -> dict[str, Any]: ...
 
 
 class Unseen(NamedTuple):
@@ -16,7 +20,7 @@ class Unseen(NamedTuple):
     why: str
 
 
-def unseen_people(model: EventModel, cohort: Cohort, *, other_people: bool = False) -> Unseen:
+def unseen_people(model: Trained, cohort: Cohort, *, other_people: bool = False) -> Unseen:
     """Everyone but those who may have trained or validated the model, or one it came from.
 
     A model keeps no real ids, so it cannot tell other real people from its own with a changed

@@ -12,6 +12,10 @@ from luteal.cycle import Cycles, find_cycles
 SHORTEST_CYCLE, LONGEST_CYCLE = 10, 150
 SETTLING_SECONDS = 45 * 60
 """A sensor that was taken out passes through plausible values as it cools and warms again."""
+OUT_OF_RANGE = "readings outside their sensor's range"
+NO_PERIODS = "readings of people with no logged period"
+UNUSED = {OUT_OF_RANGE: "check the sensor column", NO_PERIODS: "check that the files' ids match"}
+"""Each with what to do if they are many."""
 
 
 def clean(readings: Readings) -> Readings:
@@ -29,7 +33,8 @@ def filter_counts(shard: Shard) -> Counter[str]:
     cycles = find_cycles(shard)
     marks = {
         "readings": np.ones_like(implausible),
-        "readings outside their sensor's range": implausible,
+        OUT_OF_RANGE: implausible,
+        NO_PERIODS: ~np.isin(np.arange(len(shard)), cycles.person)[shard.readings.person],
         "readings while a sensor settled": settling,
         "cycles": np.ones_like(cycles.closed),
         "cycles that are incomplete": ~cycles.closed,

@@ -13,6 +13,7 @@ from luteal.ovulation.running import trailing_sum
 HOUR = 3600
 CUT_OFF = 9 * HOUR
 """A day's estimate uses what was known by 09:00."""
+AFTERNOON = 11 * HOUR
 EVENING_HOURS = {CORE: 15, BASAL: 0, SKIN: 4, DEVIATION: 4}
 """How long before midnight a night's readings begin."""
 USUAL_NOISE = np.array([{CORE: 0.1, BASAL: 0.12, SKIN: 0.35, DEVIATION: 0.3}[s] for s in SENSORS])
@@ -44,7 +45,8 @@ def find_nights(shard: Shard) -> Nights:
     order = np.lexsort((day, series, person))
     person, series, day, celsius, late = (a[order] for a in (person, series, day, celsius, late))
     device = np.cumsum(ragged.run_starts(person, series)) - 1
-    sensor = np.array([SENSORS.index(each.sensor) for each in readings.all_series], int)[series]
+    kinds = np.array([SENSORS.index(each.sensor) for each in readings.all_series], int)
+    sensor = kinds[series // 2]
     return Nights(person, device, sensor, day, celsius, late, _noise(device, sensor, celsius))
 
 
@@ -58,9 +60,12 @@ def _mornings(readings: Readings) -> tuple[Array, ...]:
     day = (readings.second + evening) // DAY_SECONDS
     in_time = readings.second - day * DAY_SECONDS <= CUT_OFF
     opens = ragged.run_starts(readings.person, readings.series, day)
+    # The body is warmer later in the day, so readings from then are a series of their own.
+    afternoon = readings.second - day * DAY_SECONDS >= AFTERNOON
+    series = 2 * readings.series + (afternoon & (readings.sensor == SENSORS.index(BASAL)))
     night, counted = np.cumsum(opens) - 1, in_time | opens
     celsius = np.bincount(night, readings.celsius * counted) / np.bincount(night, counted)
-    return readings.person[opens], readings.series[opens], day[opens], celsius, ~in_time[opens]
+    return readings.person[opens], series[opens], day[opens], celsius, ~in_time[opens]
 
 
 def _troughs(readings: Readings) -> tuple[Array, ...]:
@@ -79,7 +84,7 @@ def _troughs(readings: Readings) -> tuple[Array, ...]:
     enough = asleep >= np.minimum(5, np.ceil(worn.sum(1) / 4))
     hours.sort(1)
     celsius = np.where(worn.sum(1) >= 6, hours[:, 1:5].mean(1), hours[:, 0])
-    columns = (person[opens], series[opens], day[opens], celsius, np.zeros_like(enough))
+    columns = (person[opens], 2 * series[opens], day[opens], celsius, np.zeros_like(enough))
     return tuple(column[enough] for column in columns)
 
 

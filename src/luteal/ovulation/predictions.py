@@ -10,7 +10,7 @@ from luteal.cohort.schema import Array, to_dates
 from luteal.cycle import Cycles, find_cycles
 from luteal.io.pregnancy import with_pregnancies
 from luteal.ovulation.curves import Estimates
-from luteal.ovulation.days import OK, STATUSES, Days, find_days
+from luteal.ovulation.days import OK, STALE, STATUSES, Days, find_days
 
 Estimator = Callable[[Shard, Cycles, Days, Array], Estimates]
 MOST_DAYS_AHEAD = 100
@@ -33,7 +33,9 @@ def prediction_table(
 
     without = np.setdiff1d(np.arange(len(shard)), cycles.person)
     person = np.append(days.person, without)
-    status = np.append(days.status, np.full(len(without), len(STATUSES)))
+    silent = days.day > shard.last_entry[days.person] + MOST_DAYS_AHEAD
+    status = np.where(silent & (days.status == OK), STALE, days.status)
+    status = np.append(status, np.full(len(without), len(STATUSES)))
     table = pd.DataFrame(
         {
             "user_id": shard.ids(person),

@@ -1,11 +1,10 @@
 """From a cohort to a trained fertility model of any preset."""
 
-import copy
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,6 @@ from luteal.cohort import Cohort, Shard
 from luteal.cycle import find_cycles
 from luteal.errors import require
 from luteal.events.corpus import people_in
-from luteal.events.train import _made_up_ids, checkpoint_beside, finish, reserve
 from luteal.ovulation.curves import given_ovulation
 from luteal.ovulation.days import find_days
 from luteal.ovulation.family import FertilityNetwork, Settings
@@ -24,11 +22,11 @@ from luteal.ovulation.labeller import UNCALIBRATED, Calibration, label
 from luteal.ovulation.model import FertilityModel
 from luteal.ovulation.reference import calibrate
 from luteal.ovulation.targets import Lesson, from_labels, from_truth, targets_of
-from luteal.progress import log
-from luteal.stats.split import SMALL_COHORT, TRAIN, VALIDATION
+from luteal.stats.split import TRAIN, VALIDATION
 from luteal.training.device import choose_device
 from luteal.training.loop import fit
 from luteal.training.recipe import Budget
+from luteal.training.runs import checkpoint_beside, cohort_record, finish, reserve
 
 TargetSource = Literal["labels", "truth"]
 ADAPTING_RATE = 0.15
@@ -61,8 +59,6 @@ def train(
         targets == "labels" or all("truth" in shard.tables for shard in cohort.shards()),
         "only simulated people have a truth; leave out --targets truth",
     )
-    if len(cohort) < SMALL_COHORT:
-        log.info("This cohort is small: one split says little, so compare --fold 0 to 3.")
     calibration = UNCALIBRATED
     if reference is not None:
         calibration, _ = calibrate(people_in(cohort, TRAIN, fold), reference)
@@ -74,23 +70,18 @@ def train(
         torch.manual_seed(seed)
         network = settings.build()
     if parent:
-        network.load_state_dict(copy.deepcopy(parent.network.state_dict()))
+        network.load_state_dict(parent.network.state_dict())
     network.to(place)
     task, recipe, usual_epochs = network.course(
         lessons(TRAIN), lessons(VALIDATION), seed, out and out.parent
     )
     recipe = recipe.slowed(ADAPTING_RATE) if parent else recipe
-    record = {
+    record: dict[str, Any] = {
         "seed": seed,
         "fold": fold,
         "targets": targets,
         "calibration": asdict(calibration),
-        "cohort": {
-            "origin": cohort.origin,
-            "digest": cohort.digest,
-            "temperatures": cohort.temperature_count,
-            **_made_up_ids(cohort),
-        },
+        "cohort": {**cohort_record(cohort), "temperatures": cohort.temperature_count},
         "saw_real_data": cohort.is_real or bool(parent and parent.training["saw_real_data"]),
         "parent": parent and parent.training,
         "recipe": asdict(recipe),

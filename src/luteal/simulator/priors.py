@@ -106,8 +106,10 @@ MIXTURES: dict[str, tuple[tuple[float, Settings], ...]] = {
 """Each prior's groups, with their shares."""
 
 
-def measuring(settings: Settings) -> Settings:
+def measuring(prior: Prior, settings: Settings) -> Settings:
     """Those who also take their temperature: few use hormones, or put the tracker away."""
+    if prior == "wide":  # a model must not learn that a few steady cycles rule out a late one
+        settings = replace(settings, delay_chance=Chance(0.06, 30))
     return replace(
         settings,
         hormonal_share=min(settings.hormonal_share, 0.04),

@@ -66,7 +66,9 @@ def simulate_shards(
     users: int, seed: int, prior: Prior, thermometers: Sequence[Thermometry] = ()
 ) -> Iterator[Shard]:
     """The thermometers, if any, are dealt out evenly."""
-    mixture = [(share, measuring(of) if thermometers else of) for share, of in MIXTURES[prior]]
+    mixture = [
+        (share, measuring(prior, of) if thermometers else of) for share, of in MIXTURES[prior]
+    ]
     name = f"{prior}-measured" if thermometers else prior
     with progress("Simulating") as report:
         for first in range(0, users, SHARD_USERS):

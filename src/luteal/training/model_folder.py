@@ -27,7 +27,10 @@ def open_model(
     config = MODEL_FORMAT.read_manifest(folder)
     with MODEL_FORMAT.reading(folder):
         if (found := config.pop("kind")) != kind:
-            raise LutealError(f"{folder} is a model of {found}; give a model of {kind}")
+            group = "luteal fertility" if found == "fertility" else "luteal forecast and generate"
+            raise LutealError(
+                f"{folder} is a model of {found}, for {group}; give a model of {kind} here"
+            )
         training = config.pop("training")
         network = build(config)
         try:

@@ -148,8 +148,7 @@ def _test_people(
     """The fold's test people whom no model saw. The others fit the baselines and thresholds."""
     unseen = set(cohort.users["user_id"])
     for model in models.values():
-        # It reads nothing but `training`, which every kind of model keeps alike.
-        ids = unseen_people(model, cohort, other_people=other_people).user_ids  # type: ignore[arg-type]
+        ids = unseen_people(model, cohort, other_people=other_people).user_ids
         unseen &= set(ids)
         if fold is None and len(ids) < len(cohort):
             fold = model.training["fold"]
