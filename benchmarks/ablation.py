@@ -137,6 +137,9 @@ def main():
             real = (training.take(np.arange(GENERATED) + seed * GENERATED) for seed in seeds)
             report("distances of real people", [distances(some, others) for some in real])
         else:
+            is_event = others.steps["token"] >= corpus()[0].first_item
+            per_day = np.bincount(np.cumsum(ragged.run_starts(is_event))[is_event])
+            print(f"{(per_day > 1).sum() / (per_day > 0).sum():.1%} of days hold several events")
             print(f"Trained on each order: token and length loss when reading {', '.join(ORDERS)}")
         for name, results in runs.items():
             report(name, results.get())

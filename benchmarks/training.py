@@ -26,8 +26,8 @@ from luteal.training.recipe import Budget, Recipe
 SMALL = PRESETS["small"]
 SHARES = (1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 8, 1 / 12, 1 / 16, 1 / 24, 1 / 32)
 DEFAULTS = {
-    "cuda": {"people": 100_000, "seconds": 20, "rates": [1e-3, 3e-3], "batches": [16384, 65536]},
-    "cpu": {"people": 5_000, "seconds": 120, "rates": [1e-3, 3e-3], "batches": [1024]},
+    "cuda": {"people": 60_000, "seconds": 15, "rates": [1e-3, 2e-3], "batches": [32768, 65536]},
+    "cpu": {"people": 5_000, "seconds": 45, "rates": [1e-3, 3e-3], "batches": [1024]},
 }
 HELD_OUT = {"cuda": 2_000, "cpu": 150}
 PEER_WARMUP_SHARE = 0.05

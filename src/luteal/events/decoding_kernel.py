@@ -8,7 +8,7 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-KEYS_AT_A_TIME, WARPS = 32, 1
+KEYS_AT_A_TIME = 32
 
 
 @triton.jit
@@ -45,5 +45,5 @@ def attend(
     """Store the `new` keys and values `at` their positions, and attend with the new queries."""
     out = new[0].new_empty(new[0].shape)
     arguments = (*((x, x.stride(0)) for x in new), keys, values, slots, at, out)
-    _attend[out.shape[1], len(out)](*arguments, *keys.shape[1:], KEYS_AT_A_TIME, num_warps=WARPS)
+    _attend[out.shape[1], len(out)](*arguments, *keys.shape[1:], KEYS_AT_A_TIME, num_warps=1)
     return out.flatten(1)

@@ -28,7 +28,7 @@ ROWS_AT_A_TIME = 256
 PACKERS, STEPS_AHEAD = 3, 6
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)  # PyTorch 2.11 cannot compile one that hashes its fields
 class TiledAttention:
     positions: Tensor
     stops: Tensor
@@ -57,7 +57,7 @@ class GpuSteps:
         self.network, self.training, self.weight = network, training, weight
         self.loss = _compiled_loss if compiled else _loss
         if compiled:
-            log.info("Compiling the network for this long run, which takes a minute or so.")
+            log.info("Compiling the network for this long run, which takes about a minute.")
         self.weights = list(network.parameters())
         self.gradients = [torch.zeros_like(each) for each in self.weights]
         self.graphs = Graphs(network.device)

@@ -15,7 +15,7 @@ BYTES_PER_NUMBER = 128
 NARROWEST_COMPILED = 512
 """A narrower network's steps wait for Python, which compiling does not shorten."""
 SHORTEST_COMPILED = 600
-"""In seconds. Compiling takes a minute or two, and saves a quarter of each step."""
+"""In seconds. Compiling takes about a minute, and saves a quarter of each step."""
 WORK_A_SECOND = 3e13
 """Tokens times weights, uncompiled, on the fastest card."""
 
