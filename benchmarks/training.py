@@ -24,10 +24,10 @@ from luteal.training.device import choose_device, to_device
 from luteal.training.recipe import Budget, Recipe
 
 SMALL = PRESETS["small"]
-SHARES = (1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 8, 1 / 12, 1 / 16, 1 / 24, 1 / 32)
+SHARES = (0.45, 1 / 3, 1 / 4, 1 / 6, 1 / 8, 1 / 12, 1 / 16, 1 / 24, 1 / 32)
 DEFAULTS = {
     "cuda": {"people": 60_000, "seconds": 15, "rates": [1e-3, 2e-3], "batches": [32768, 65536]},
-    "cpu": {"people": 5_000, "seconds": 45, "rates": [1e-3, 3e-3], "batches": [1024]},
+    "cpu": {"people": 5_000, "seconds": 120, "rates": [1e-3, 3e-3], "batches": [1024]},
 }
 HELD_OUT = {"cuda": 2_000, "cpu": 150}
 PEER_WARMUP_SHARE = 0.05
@@ -124,7 +124,7 @@ def main():
     if reached := list(itertools.takewhile(bool, map(reaches, SHARES))):
         print(f"Luteal reaches {target:.4f} at least {their_seconds / reached[-1]:.1f}x sooner")
     else:
-        print(f"Luteal does not reach {target:.4f} in half the time")
+        print(f"Luteal does not reach {target:.4f} in {SHARES[0]:.0%} of the time")
 
 
 if __name__ == "__main__":
