@@ -35,7 +35,7 @@ Columns = Annotated[
     str | None, Option(metavar="OURS=THEIRS,...", help="The headers that your tables use.")
 ]
 DateOrder = Annotated[
-    Literal["dmy", "mdy"] | None, Option(help="How to read a date such as 01/02/2024.")
+    Literal["dmy", "mdy", "ymd"] | None, Option(help="How to read a date such as 01/02/24.")
 ]
 
 

@@ -3,11 +3,29 @@
 import re
 from collections.abc import Collection
 
-NONE_WORDS = frozenset({"0", "absent", "false", "no", "none", "not at all", "not_at_all"})
+CHECK_MARKS = frozenset({"✓", "✔", "✔\ufe0f", "☑", "✅"})
+YES = CHECK_MARKS | {"1", "true", "x", "y", "yes", "ja", "wahr", "oui", "vrai", "sí", "verdadero"}
+NO = frozenset(
+    {"0", "false", "n", "no", "nein", "falsch", "non", "faux", "falso", "✗", "✘", "❌", "☐"}
+)
+"""With the words that spreadsheets write in German, French and Spanish."""
+NONE_WORDS = NO | {"absent", "none", "not at all", "not_at_all", "keine", "aucun", "ninguno"}
 LADDERS = (
     ("mild", "moderate", "severe", "very severe"),
     ("very low", "low", "moderate", "high", "very high"),
 )
+_MISSING_CODE = re.compile(r"-?(77+|88+|9+[789])|-[789]")
+_RATING = re.compile(r"(-[0-6]|[0-9]|1[0-2])([.,][0-9]+)?")
+
+
+def missing_codes(values: Collection[str]) -> set[str]:
+    """Such as -99 or 999 among small ratings, which is how a study writes "no answer"."""
+    codes = set(filter(_MISSING_CODE.fullmatch, values))
+    numbers = (v for v in values if v not in codes and re.fullmatch("-?[0-9.,]+", v) and v != ".")
+    if codes and all(map(_RATING.fullmatch, numbers)):
+        # Alone, 88 may be a pulse or a weight.
+        return {code for code in codes if code[0] == "-" or any(map(_RATING.fullmatch, values))}
+    return set()
 
 
 def ratings(values: Collection[str]) -> dict[str, float] | None:
@@ -15,6 +33,7 @@ def ratings(values: Collection[str]) -> dict[str, float] | None:
 
     A lone 1 is a tick, not a scale. Words count from 1 up their ladder, with "none" as 0.
     """
+    values = _answered(values)
     if all(re.fullmatch(r"-?\d{1,4}(\.\d+)?", value) for value in values):
         numbers = {value: float(value) for value in values}
         return None if set(numbers.values()) <= {0, 1} else numbers
@@ -36,4 +55,10 @@ def symptoms_among(values: Collection[str]) -> list[str]:
     """A category's values, less those that say she did not have it."""
     scale = ratings(values) or {}
     starts_at_one = "1" in scale and min(scale.values()) == 1
-    return [v for v in values if v not in NONE_WORDS and not (starts_at_one and v == "1")]
+    absent = NONE_WORDS | {"1"} if starts_at_one else NONE_WORDS
+    return [value for value in _answered(values) if value not in absent]
+
+
+def _answered(values: Collection[str]) -> list[str]:
+    codes = missing_codes(values)
+    return [value for value in values if value not in codes]

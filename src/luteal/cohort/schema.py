@@ -28,6 +28,9 @@ BLEEDING = (Item(PERIOD, "light"), Item(PERIOD, "medium"), Item(PERIOD, "heavy")
 FREE_TEXT_WORDS = frozenset(
     {"comment", "comments", "diary", "journal", "memo", "note", "notes", "remark", "remarks"}
     | {"tag", "tags", "text"}
+    | {"bemerkung", "bemerkungen", "kommentar", "kommentare", "notiz", "notizen"}
+    | {"commentaire", "commentaires", "remarque", "remarques"}
+    | {"comentario", "comentarios", "nota", "notas"}
 )
 
 HIDDEN, PREGNANCY, HORMONAL, UNOBSERVED = SPAN_KINDS = (

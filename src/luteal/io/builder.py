@@ -122,7 +122,7 @@ class Builder:
         groups = self._sorter.groups(order, np.diff(offsets[bounds]))
         temperatures = self._readings.groups(order, np.diff(measured[bounds]))
         for first, last, (place, day, item), (wearer, *measurements) in zip(
-            firsts, bounds[1:], groups, temperatures, strict=True
+            firsts.tolist(), bounds[1:].tolist(), groups, temperatures, strict=True
         ):
             people = users.iloc[first:last]
             item, used = pd.factorize(item)

@@ -7,11 +7,12 @@ from luteal.io.csv_table import CsvTable
 from luteal.io.headers import Headers
 from luteal.io.table import Table
 from luteal.io.typed_table import ParquetTable
-from luteal.io.xlsx_table import is_workbook, open_workbook
+from luteal.io.xlsx_table import NOT_WHOLE, is_workbook, open_workbook
 
 __all__ = ["TABLE_SUFFIXES", "is_workbook", "open_table"]
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
+_PICTURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff")
 
 
 def open_table(path: Path, known: Headers) -> Table:
@@ -24,6 +25,13 @@ def open_table(path: Path, known: Headers) -> Table:
         return ParquetTable(path, known)
     if head.startswith(b"PK") and is_workbook(path):
         return open_workbook(path, known)
+    if head.startswith(b"PK\x03\x04"):
+        raise LutealError(f"{path}: {NOT_WHOLE}")
+    if head.startswith(_PICTURES):
+        raise LutealError(
+            f"{path}: this is a PDF or a picture, which Luteal cannot read; export the data itself "
+            "from the app, or type the dates into a table"
+        )
     if b"\0" in head:
         raise LutealError(
             f"{path}: this is not UTF-8 text, Parquet or a whole .xlsx workbook without a "

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,13 +13,14 @@ import pyarrow.csv as pacsv
 
 from luteal.errors import LutealError
 from luteal.io import formulas, limits
-from luteal.io.headers import Headers, names_periods
+from luteal.io.headers import DATE_PARTS, Headers, header_key, names_periods
 from luteal.io.table import BATCH_ROWS, Table, wideness
 from luteal.io.written_dates import looks_like_date
 
 SEPARATORS = ",;\t|"
 BLOCK_BYTES = 1 << 20
 """Also the limit on a row."""
+PADDED_CELLS = 1 << 18
 
 
 class Record(NamedTuple):
@@ -35,6 +36,8 @@ class Record(NamedTuple):
 class CsvTable(Table):
     path: Path
     separators = SEPARATORS
+    _short_rows: int | None = None
+    """Known once the layout is checked."""
 
     def __init__(self, path: Path, known: Headers) -> None:
         self.path = path
@@ -46,9 +49,12 @@ class CsvTable(Table):
         )
         if header is None:
             raise LutealError(f"{path}: the file is empty; give a table with a header and rows")
+        wide = len(known.match(header.cells)) > 1 or {*DATE_PARTS} <= {
+            *map(header_key, header.cells)
+        }
         # One column holds no separator, whatever commas its dates have.
         for separator, top in sorted(tops.items(), key=lambda pair: -sum(_dated(pair[1]))):
-            if (above := _header_of_list(top, known)) and len(known.match(header.cells)) < 2:
+            if not wide and (above := _header_of_list(top, known)):
                 self._separator, header = separator, above
                 break
         self._header, self._skipped_lines = header, header.last_line
@@ -65,8 +71,12 @@ class CsvTable(Table):
         self.columns = {column: self.headers.index(column)}
 
     def row_number(self, index: int) -> int:
-        rows = (record for record in self._body() if len(record.cells) == len(self.headers))
-        return next((record.first_line for record in islice(rows, index, None)), index + 1)
+        rows = islice(self._data_rows(), index, None)
+        return next((record.first_line for record in rows), index + 1)
+
+    def _data_rows(self) -> Iterator[Record]:
+        width = len(self.headers)
+        return (record for record in self._body() if len(record.cells) == width or record.filled)
 
     def _open(self) -> pa.NativeFile:
         return pa.OSFile(str(self.path))
@@ -90,7 +100,7 @@ class CsvTable(Table):
         if not any(record.filled for record in self._body()):
             return
         names = list(map(str, range(len(self.headers))))
-        quotes_checked = False
+        done = 0
         try:
             with self._open() as stream:
                 for block in pacsv.open_csv(
@@ -110,23 +120,50 @@ class CsvTable(Table):
                     pacsv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
                 ):
                     # An unclosed quote swallows the rows after it, and Arrow does not mind.
-                    if not quotes_checked and any(map(_has_line_break, block.columns)):
+                    if self._short_rows is None and any(map(_has_line_break, block.columns)):
                         self._check_layout()
-                        quotes_checked = True
                     yield block
+                    done += len(block)
         except (pa.ArrowInvalid, UnicodeError) as error:
-            self._check_layout()
-            raise self.error("a row is too long or damaged; save the table again as CSV") from error
+            if self._short_rows is None:
+                self._check_layout()
+            if not self._short_rows:
+                problem = "a row is too long or damaged; save the table again as CSV"
+                raise self.error(problem) from error
+            yield from self._padded_blocks(names, done)
+
+    def _padded_blocks(self, names: list[str], done: int) -> Iterator[pa.RecordBatch]:
+        """The rest of a file whose rows omit empty cells at their ends, which Arrow refuses."""
+        rows = (record.cells for record in islice(self._data_rows(), done, None))
+        while some := list(islice(rows, PADDED_CELLS // len(names))):
+            columns = islice(zip_longest(names, *some, fillvalue=""), len(names))
+            yield pa.record_batch([pa.array(c[1:], pa.large_string()) for c in columns], names)
 
     def _check_layout(self) -> None:
         """Walk the file slowly, to name the line that Arrow cannot."""
+        short, width, record = 0, len(self.headers), self._header
         for record in self._body(strict=True):
-            if record.filled and len(record.cells) != len(self.headers):
-                raise LutealError(
-                    f"{self.path}, row {record.first_line}: the header has {len(self.headers)} "
-                    f"cells and this has {len(record.cells)}; check that the file is whole, "
-                    f"and quote any cell that holds {self._separator!r}"
-                )
+            if record.filled and len(record.cells) != width:
+                # One cell that is no date is a footer, or has another separator.
+                stray = len(record.cells) == 1 and not looks_like_date(record.cells[0])
+                if stray or len(record.cells) > width:
+                    raise self._misfit(record)
+                short += 1
+        # A lone short row at the very end is where the file was cut.
+        if short == 1 and record.filled and len(record.cells) < width and not self._ends_a_line():
+            raise self._misfit(record)
+        self._short_rows = short
+
+    def _ends_a_line(self) -> bool:
+        with self._open() as stream:
+            return stream.read_at(1, stream.size() - 1) in (b"\n", b"\r")
+
+    def _misfit(self, record: Record) -> LutealError:
+        return LutealError(
+            f"{self.path}, row {record.first_line}: the header has {len(self.headers)} "
+            f"cells and this has {len(record.cells)}; check that the file is whole, "
+            f"and quote any cell that holds {self._separator!r}"
+        )
 
     def _top(self, separator: str) -> list[Record]:
         """The rows that could be the header."""

@@ -19,13 +19,14 @@ from luteal.io.slips import could_hold_a_slip, refuse_slips
 from luteal.io.table import Column, Rows, Table, cast_if_plain
 from luteal.io.written_dates import FRACTION, NO_DATE, TIME, day_of, looks_like_date
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 DATE_COLUMNS = ("date", "start", "end", "cycle_end", "ovulation")
 
 _FIRST_DAY, _LAST_DAY = to_days([f"{FIRST_YEAR}-01-01", f"{LAST_YEAR}-12-31"]).tolist()
 _ISO_AND_MORE = "^[-0-9]{10}[ T][:0-9]{8}([.][0-9]+|([.][0-9]+)?(Z|[+-][0-9]{2}:?[0-9]{2}))$"
 """With a fraction of a second or a zone, neither of which is kept."""
 STUDY_DAYS = 9_999
+FEW_DATES = 3
 
 
 class DateReader:
@@ -117,11 +118,17 @@ class DateReader:
                 problem = (
                     "could be day first or month first; say which with --date-order dmy or mdy"
                 )
+                if (_days(words, "ymd") != NO_DATE).all():
+                    problem += ", or ymd if the year is first"
                 rows.refuse(column.per_row(depends), name, problem)
+        elif order != "ymd" and _scatters(_days(words, order), _days(words, "ymd")):
+            raise self._table.error(
+                f"read as {order}, its dates scatter over many years, so the year seems to be "
+                "first; give --date-order ymd, or write four-digit years"
+            )
         days = column.per_row([day_of(word, order) for word in words])
         if (days == NO_DATE).any():
-            other = "mdy" if order == "dmy" else "dmy"
-            swapped = column.per_row([day_of(word, other) < OPEN_END for word in words])
+            swapped = column.per_row(list(map(looks_like_date, words)))
             rows.refuse(
                 (days == NO_DATE) & swapped,
                 name,
@@ -131,6 +138,7 @@ class DateReader:
             if name == "date" and column.words.str.fullmatch("-?[0-9]{0,4}").all():
                 problem += ", or if it counts the days of a study, use --columns study_day=HEADER"
             rows.refuse(days == NO_DATE, name, problem)
+        _refuse_half_swapped(rows, name, days)
         return days
 
     @cached_property
@@ -150,10 +158,49 @@ class DateReader:
                 if (ymd != NO_DATE).all() and np.ptp(ymd[dated]) < np.ptp(chosen[dated]):
                     raise self._table.error(
                         "its dates could have the year first or last; write four-digit years, "
-                        "or give --date-order dmy or mdy"
+                        "or give --date-order ymd, dmy or mdy"
                     )
                 return "dmy" if chosen is dmy else "mdy"
         return None
+
+
+def _scatters(days: Array, year_first: Array) -> bool:
+    """Whether dates that lie close together with the year first are spread over years."""
+    dated = days < OPEN_END
+    if dated.sum() < FEW_DATES or (year_first == NO_DATE).any():
+        return False
+    return bool(np.ptp(days[dated]) > max(10 * np.ptp(year_first[dated]), 5 * 365))
+
+
+def _refuse_half_swapped(rows: Rows, name: str, days: Array) -> None:
+    """A spreadsheet of the other order turns 06/01 into the wrong date, and leaves 30/04 text."""
+    column = rows.text(name)
+    typed = column.words.str.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2} [:0-9]{8}")
+    if typed.all() or not typed.any():
+        return
+    text = column.words[column.words.str.match("[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2}")]
+    if text.empty:
+        return
+    other = np.full(len(typed), NO_DATE)
+    other[typed] = [day_of(f"{w[:4]}-{w[8:10]}-{w[5:7]}", "ymd") for w in column.words[typed]]
+    left_alone = text.str.match("([0-9]+[-/.])?(1[3-9]|[23][0-9])[-/.]")
+    if (other[typed] != NO_DATE).all() and left_alone.all():
+        swapped, dated = (
+            np.where(column.per_row(typed), column.per_row(other), days),
+            days < OPEN_END,
+        )
+        # Rows are mostly in order, so the right dates break it less often.
+        if _breaks_of_order(swapped[dated]) <= _breaks_of_order(days[dated]):
+            problem = (
+                "has dates as text beside date cells whose day and month the spreadsheet has "
+                "probably swapped; correct those cells, or write every date as YYYY-MM-DD text"
+            )
+            rows.refuse(swapped != days, name, problem)
+
+
+def _breaks_of_order(days: Array) -> int:
+    steps = np.diff(days)
+    return int(min((steps < 0).sum(), (steps > 0).sum()))
 
 
 def _plain_seconds(rows: Rows, name: str) -> Array | None:

@@ -8,6 +8,7 @@ from luteal.cohort.readings import BASAL, CORE, DEVIATION, SKIN
 from luteal.errors import LutealError
 
 FLOW_COLUMNS = tuple(f"flow_{day}" for day in range(1, 16))
+DATE_PARTS = ("year", "month", "day")
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 SENSOR_OF_COLUMN = {
@@ -40,6 +41,14 @@ _TEMPERATURE_KEYS = {
     for unit in ("", *_UNITS)
 } | dict.fromkeys(("celsius", "fahrenheit", "degc", "degf"), "temperature")
 
+_SET_ASIDE = ("exclude", "excluded", "discard", "discarded", "ignore", "ignored", "omit", "invalid")
+
+
+def _set_aside(*subjects: str, more: tuple[str, ...] = ()) -> str:
+    pairs = ((subject, word) for subject in subjects for word in _SET_ASIDE + more)
+    return " ".join(f"{subject}_{word} {word}_{subject}" for subject, word in pairs)
+
+
 _OTHER_NAMES = {
     "user_id": "user participant_id participant subject_id subject person_id person patient_id "
     "patient client_id new_id id",
@@ -67,10 +76,11 @@ _OTHER_NAMES = {
     "period_length": "period_length_days period_days period_duration length_of_menses",
     "cycle_number": "cycle_no",
     "conception": "conception_cycle",
-    "excluded": "exclude",
+    "excluded": _set_aside("", "day", "is"),
+    "bleeding_excluded": _set_aside("bleeding", "bleed", "flow", "period"),
     "ovulation": "ovulation_date ovulation_day ovulation_dates",
     "lh_test": "lh lh_result lh_test_result opk opk_result ovulation_test result test_result",
-    "disturbed": "",
+    "disturbed": _set_aside("temperature", "temp", "bbt", "reading", more=("disturbed",)),
     **dict.fromkeys(SENSOR_OF_COLUMN, ""),
     "sensor": "sensor_type",
     "device": "device_id thermometer",
@@ -85,6 +95,11 @@ _OTHER_NAMES = {
 def header_key(header: str) -> str:
     """A header without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", _folded(header))
+
+
+def without_yes_no(key: str) -> str:
+    """The key of `Excluded (Y/N)` as that of `Excluded`."""
+    return key.removesuffix("yn").removesuffix("yesno")
 
 
 def names_periods(header: str) -> bool:
@@ -132,6 +147,8 @@ class Headers:
     def match(self, headers: Sequence[str]) -> dict[str, int]:
         """The position of each of our columns. Of two headers for one, the plainer wins."""
         positions = {header_key(header): position for position, header in enumerate(headers)}
+        for key, position in list(positions.items()):
+            positions.setdefault(without_yes_no(key), position)
         found: dict[str, int] = {}
         for key, ours in self._meanings.items():
             if key in positions:

@@ -2,16 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Literal, Protocol
 
 import numpy as np
 
+from luteal.cohort.readings import Series
 from luteal.cohort.schema import Array
 from luteal.errors import LutealError
 from luteal.io import limits
+from luteal.io.folders import holder_of
 from luteal.io.headers import header_key
 from luteal.io.people import People
 from luteal.io.table import Column, Rows, Table
@@ -24,6 +26,7 @@ NEAR_DAYS = 1
 NEAR_CELSIUS = 0.05
 REMEDY = "name the owners with --user-from filename or folder, or --columns user_id=HEADER"
 _NAMES_A_PERSON = re.compile("id$|name|user|participant|subject|person|patient|client|wom[ae]n")
+_NUMBERS_CYCLES = re.compile("(cycle|period)(id|no|nr|number)?")
 
 
 class Unnamed(Protocol):
@@ -38,7 +41,11 @@ class Unnamed(Protocol):
 
 
 class Owners:
-    def __init__(self, people: People, user_from: UserFrom | None) -> None:
+    def __init__(
+        self, people: People, user_from: UserFrom | None, folders: Mapping[Path, Path]
+    ) -> None:
+        """`folders` has the folder that names the owner, for each that holds a file."""
+        self._folders = folders
         self._people = people
         self._user_from = user_from
         self._unnamed: list[Unnamed] = []
@@ -53,6 +60,8 @@ class Owners:
         if not self.is_unnamed(table):
             return
         for header in unread:
+            if _NUMBERS_CYCLES.fullmatch(header_key(header)):
+                continue
             if header == table.headers[0].strip() or _NAMES_A_PERSON.search(header_key(header)):
                 raise table.error(f"it has no user_id, but {header!r} may name people; {REMEDY}")
         self._admit_unnamed(table)
@@ -62,16 +71,21 @@ class Owners:
         if self._user_from is None and counts:
             self._admit_unnamed(export)
         if len(period_days):
-            self._period_days[self._circle(export)][export] = set(period_days.tolist())
+            self._period_days[self._owner(export)][export] = set(period_days.tolist())
         return int(self._people.number([self._owner(export)])[0])
 
     def saw_readings(
-        self, export: Unnamed, kind: object, second: Sequence[int], celsius: Sequence[float]
+        self,
+        export: Unnamed,
+        app: str,
+        series: Series,
+        second: Sequence[int],
+        celsius: Sequence[float],
     ) -> None:
-        """Readings of one `kind` agree wherever one person's exports overlap."""
-        self._readings[self._circle(export), kind].append(
-            (export, np.array(second), np.array(celsius))
-        )
+        """Readings of one kind agree wherever one person's exports overlap."""
+        # Her own folder may hold two loggers that she wore at once.
+        kind = (self._owner(export), app, series if self._user_from == "folder" else series.sensor)
+        self._readings[kind].append((export, np.array(second), np.array(celsius)))
 
     def of(self, rows: Rows) -> Array:
         """Each row's person number."""
@@ -81,8 +95,9 @@ class Owners:
         return ids.per_row(self._people.number(ids.words.tolist()))
 
     def saw_periods(self, table: Table, days: Array) -> None:
-        if self.is_unnamed(table) and len(days):
-            self._period_days[ME].setdefault(table, set()).update(np.unique(days).tolist())
+        if not table.has("user_id") and len(days):
+            hers = self._period_days[self._owner(table)]
+            hers.setdefault(table, set()).update(np.unique(days).tolist())
 
     def check(self) -> None:
         """Once everything is read, refuse ids that would split one person or blend several."""
@@ -97,16 +112,22 @@ class Owners:
         for logs in self._period_days.values():
             for (one, days), (other, other_days) in combinations(logs.items(), 2):
                 typed = isinstance(one, Table) and isinstance(other, Table)
-                if _disagree(days, other_days, strictly=typed):
-                    raise _two_people(one, other, "periods")
+                if _disagree(days, other_days, strictly=typed and not self._user_from):
+                    raise self._two_people(one, other, "periods")
         for theirs in self._readings.values():
             for (one, *first), (other, *second) in combinations(theirs, 2):
                 if _differ(first, second) and _differ(second, first):
-                    raise _two_people(one, other, "temperatures")
+                    raise self._two_people(one, other, "temperatures")
 
-    def _circle(self, export: Unnamed) -> object:
-        """Exports that are only presumed one person's: of one name, or from one archive."""
-        return export.path if self._user_from == "folder" else self._owner(export)
+    def _two_people(self, one: Unnamed, other: Unnamed, what: str) -> LutealError:
+        cause, remedy = "have no user_id", REMEDY
+        if self._user_from:
+            cause = f"have one owner by --user-from {self._user_from}"
+            remedy = "give each person a folder of her own, unpacked, and use --user-from folder"
+        return LutealError(
+            f"{one.name} and {other.name} {cause}, and different {what} over the same dates; "
+            f"{remedy}"
+        )
 
     def _admit_unnamed(self, source: Unnamed) -> None:
         self._unnamed.append(source)
@@ -121,11 +142,8 @@ class Owners:
             return ME
         if table.path is None:
             raise table.error("it has no file name for --user-from; add a user_id column")
-        name = (
-            table.path.stem
-            if self._user_from == "filename"
-            else table.path.absolute().parent.resolve().name
-        )
+        by_name = self._user_from == "filename"
+        name = table.path.stem if by_name else self._folders[holder_of(table.path)].name
         return name.strip() or ME
 
 
@@ -139,13 +157,6 @@ def ids_in(rows: Rows) -> Column:
     )
     rows.refuse(ids.is_in(TOTALS), "user_id", "marks a summary of other rows; remove this row")
     return ids
-
-
-def _two_people(one: Unnamed, other: Unnamed, what: str) -> LutealError:
-    return LutealError(
-        f"{one.name} and {other.name} have no user_id, and different {what} over the same dates; "
-        f"{REMEDY}"
-    )
 
 
 def _disagree(days: set[int], other: set[int], *, strictly: bool) -> bool:

@@ -1,24 +1,42 @@
 """A logged pregnancy or positive test becomes a span, whatever its source."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from luteal.cohort import Shard, ragged
+from luteal.cohort.scales import YES
 from luteal.cohort.schema import OPEN_END, PREGNANCY, Item, to_dates
 from luteal.cycle import find_cycles
+from luteal.io.headers import header_key, without_yes_no
 from luteal.io.span_ends import next_day
 
 LONGEST_PREGNANCY = 294
 """Days from the last period."""
 DAYS_UNTIL_KNOWN = 28
-SIGNS = frozenset(
-    Item(category, value)
-    for category in ("pregnancy", "pregnant", "pregnancy_test", "pregnancy test")
-    for value in ("1", "pos", "positive", "pregnant", "true", "yes")
-)
+_POSITIVE = YES | {
+    "+",
+    "++",
+    "+ve",
+    "bfp",
+    "faint positive",
+    "pos",
+    "positiv",
+    "positive",
+    "pregnant",
+}
+_TEST = re.compile("(home)?(pregnancy|pregnant|preg|hcg|hpt|schwangerschafts)(test)?(result)?")
 ENDINGS = frozenset({Item("bleeding", "miscarriage"), Item("bleeding", "after_pregnancy")})
+
+
+def is_sign(item: Item) -> bool:
+    if item.value not in _POSITIVE:
+        return False
+    key = without_yes_no(header_key(item.category))
+    # Under `hcg` alone, a number is a level.
+    return bool(_TEST.fullmatch(key)) and (key, item.value) != ("hcg", "1")
 
 
 def with_pregnancies(shard: Shard) -> Shard:
@@ -26,10 +44,10 @@ def with_pregnancies(shard: Shard) -> Shard:
 
     A sign inside a pregnancy span adds nothing, so doing this twice changes nothing.
     """
-    if SIGNS.isdisjoint(shard.items):
+    if not any(map(is_sign, shard.items)):
         return shard
     cycles = find_cycles(shard)
-    signs = shard.matches(SIGNS.__contains__)
+    signs = shard.matches(is_sign)
     person, day = shard.person[signs], shard.day[signs]
     cycle = cycles.containing(person, day)
     first = ragged.run_starts(person, cycle)

@@ -9,7 +9,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from luteal.cohort import COHORT_FORMAT, Cohort, Origin, Shard
-from luteal.cohort.schema import BLEEDING
+from luteal.cohort.schema import BLEEDING, is_free_text
 from luteal.errors import LutealError
 from luteal.io.apps import meds
 from luteal.io.apps.log import Log
@@ -18,10 +18,13 @@ from luteal.io.builder import Builder
 from luteal.io.cycle_rows import add_cycles
 from luteal.io.dates import DateOrder, DateReader
 from luteal.io.export import exported_origin
+from luteal.io.folders import holder_of, owning_folders
 from luteal.io.formats import recognise
 from luteal.io.headers import Headers, header_key
+from luteal.io.hormones import with_hormones
 from luteal.io.intake import Intake
 from luteal.io.owners import Owners, UserFrom
+from luteal.io.period_marks import periods_between
 from luteal.io.sorter import open_reading_sorter, open_sorter
 from luteal.io.sources import Opened, Opener, Source, flatten, read_ids
 from luteal.io.table import Table
@@ -47,7 +50,7 @@ def read(
 
     Args:
         columns: Our column names, each with the header that the tables use for it.
-        date_order: Whether 01/02/2024 is day first or month first, if the dates do not show it.
+        date_order: Whether 01/02/24 has its day, month or year first, if the dates do not show it.
         user_from: Where the id comes from, for files that have no `user_id` column.
         drop_users: Ids to leave out, or a file that lists them.
         out: A cohort folder to write, a shard at a time. Without it the cohort stays in memory.
@@ -81,12 +84,14 @@ def read(
         progress("Importing") as report,
     ):
         builder = Builder(sorter, readings, tally)
-        _gather(opened, builder, date_order, user_from, report)
+        folders = _owning_folders(opened, given) if user_from == "folder" else {}
+        _gather(opened, builder, date_order, Owners(builder.people, user_from, folders), report)
 
         def shards() -> Iterator[Shard]:
             done = 0.0
             for shard in builder.shards(dropped):
-                yield shard
+                # A model's or the simulator's people come with all the spans that they have.
+                yield with_hormones(shard) if origin == "real" else shard
                 done += len(shard) / len(builder.people.numbers)
                 report(READING_SHARE + (1 - READING_SHARE) * done, "sorting by person")
             details["import"] = tally.details() | {"sources": builder.coverage.details()}
@@ -112,15 +117,16 @@ def _gather(
     opened: Sequence[Opened],
     builder: Builder,
     date_order: DateOrder | None,
-    user_from: UserFrom | None,
+    owners: Owners,
     report: Report,
 ) -> None:
-    tally, owners = builder.tally, Owners(builder.people, user_from)
+    tally = builder.tally
     cycle_rows: list[pd.DataFrame] = []
     # Every table is recognised before any is read, so that a wrong one is refused at once.
     formats = {table: recognise(table) for table in opened if isinstance(table, Table)}
     for table, format_ in formats.items():
-        unread = table.other_headers(("user_id", *format_.columns))
+        marking = (name for name in format_.marking if not is_free_text(table.header(name)))
+        unread = table.other_headers(("user_id", *format_.columns, *marking))
         owners.admit(table, unread)
         tally.left_out["columns that are not read"] += len(unread)
         tally.unread_headers.update(unread)
@@ -151,7 +157,12 @@ def _gather(
             format_, dates = formats[source], DateReader(source, date_order)
             tally.read[format_.kind] += 1
             coverage.source = "Table"
-            format_.read(Intake(source, format_, dates, owners, builder, cycle_rows, on_rows))
+            intake = Intake(source, format_, dates, owners, builder, cycle_rows, on_rows)
+            format_.read(intake)
+            if intake.period_marks:
+                marks = pd.concat(intake.period_marks, ignore_index=True)
+                cycle_rows.append(periods_between(marks, source))
+                owners.saw_periods(source, marks["day"][~marks["ends"]].to_numpy())
     for source in () if builder.people.numbers else opened:
         if isinstance(source, Table):
             raise source.error("it has a header and no rows; check that the file is whole")
@@ -166,6 +177,16 @@ def _gather(
         add_cycles(pd.concat(cycle_rows, ignore_index=True), builder)
     for person, hers in logs.items():
         add_logs(builder, person, hers)
+
+
+def _owning_folders(opened: Sequence[Opened], given: Sequence[object]) -> dict[Path, Path]:
+    tables = [each for each in opened if isinstance(each, Table) and not each.has("user_id")]
+    logs = [each for each in opened if isinstance(each, Log) and each.owner is None]
+    paths = [table.path for table in tables] + [log.path for log in logs]
+    return owning_folders(
+        {holder_of(path) for path in paths if path},
+        [path.resolve() for path in given if isinstance(path, Path)],
+    )
 
 
 def _sources_of(cohort: Cohort) -> list[dict[str, Any]]:

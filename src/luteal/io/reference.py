@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import ragged
+from luteal.cohort.scales import NO, YES
 from luteal.cohort.schema import OPEN_END, Array, is_free_text, to_dates
 from luteal.errors import require
 from luteal.io.containers import open_table
@@ -16,7 +17,7 @@ from luteal.io.dates import DateOrder, DateReader
 from luteal.io.headers import Headers
 from luteal.io.owners import Owners
 from luteal.io.people import People
-from luteal.io.table import MISSING, NO, YES, Rows, Table
+from luteal.io.table import MISSING, Rows, Table
 from luteal.io.tally import Tally
 from luteal.io.typed_table import FrameTable
 
@@ -39,7 +40,7 @@ def read_reference(
     """
     require(
         date_order in (None, *get_args(DateOrder)),
-        f"--date-order is {date_order!r}; use dmy or mdy",
+        f"--date-order is {date_order!r}; use dmy, mdy or ymd",
     )
     require(
         isinstance(source, str | PathLike | pd.DataFrame),
@@ -52,7 +53,7 @@ def read_reference(
         else open_table(Path(source), known)
     )
     columns, people = _columns(table), People(Tally())
-    owners = Owners(people, None)
+    owners = Owners(people, None, {})
     owners.admit(table, table.other_headers(columns))
     found = list(_marked_days(table, columns, owners, DateReader(table, date_order)))
     if not sum(map(len, found)):

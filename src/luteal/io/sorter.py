@@ -7,6 +7,7 @@ put in order of group where it lies, and a group is gathered from its stretch of
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import accumulate
 from typing import IO
 
 import numpy as np
@@ -62,7 +63,7 @@ class Sorter:
         group[order] = np.searchsorted(np.cumsum(sizes), np.cumsum(counts[order]))
 
         stretches = []
-        for start, size in zip(ragged.offsets_of(self._run_sizes), self._run_sizes, strict=False):
+        for start, size in zip(accumulate([0, *self._run_sizes]), self._run_sizes, strict=False):
             run, bounds = _in_order_of(group, self._read(start, start + size), len(sizes))
             self._write(start, run)
             stretches.append(start + bounds)

@@ -1,7 +1,7 @@
 """A source table, whatever holds it, as batches of cells that are read as trimmed text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,15 +11,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from luteal.cohort.scales import NO, YES
 from luteal.cohort.schema import Array
 from luteal.errors import LutealError
 from luteal.io import limits
-from luteal.io.headers import Headers, header_key
+from luteal.io.headers import DATE_PARTS, Headers, header_key
 
 BATCH_ROWS = 1 << 20
 MISSING = frozenset({"", "-", ".", "#n/a", "n/a", "na", "nan", "nat", "null"})
 """No number or date. In ids, categories and values these are ordinary text."""
-YES, NO = frozenset({"1", "true", "x", "y", "yes"}), frozenset({"0", "false", "n", "no"})
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,10 @@ class Column:
 
     words: pd.Series
     codes: Array
+
+    @classmethod
+    def of(cls, word: str, rows: int) -> "Column":
+        return cls(pd.Series([word], dtype="str"), np.zeros(rows, dtype=np.int8))
 
     def per_row(self, per_word: Iterable[object]) -> Array:
         values = np.asarray(per_word)
@@ -58,6 +62,7 @@ class Table(ABC):
         for ours, position in self.columns.items():
             if keys.count(keys[position]) > 1:
                 raise self.error(f"two columns are called {self.header(ours)}; rename one")
+        self._calendar = [keys.index(key) for key in DATE_PARTS if key in keys]
 
     def has(self, *columns: str) -> bool:
         return all(column in self.columns for column in columns)
@@ -70,9 +75,10 @@ class Table(ABC):
     def header(self, column: str) -> str:
         return repr(self.headers[self.columns[column]].strip())
 
-    def other_headers(self, columns: Iterable[str]) -> list[str]:
+    def other_headers(self, columns: Collection[str]) -> list[str]:
         """The headers of every named column but these."""
         taken = {self.columns.get(column) for column in columns}
+        taken.update(self._year_and_month(columns))
         rest = (header.strip() for at, header in enumerate(self.headers) if at not in taken)
         return [header for header in rest if header]
 
@@ -82,16 +88,29 @@ class Table(ABC):
     def rows(self, columns: Iterable[str]) -> Iterator["Rows"]:
         """Batches of those of these columns that it has. No other column is looked at."""
         present = [column for column in dict.fromkeys(columns) if column in self.columns]
-        first = 0
-        for batch in self._batches([self.columns[column] for column in present]):
+        first, parts = 0, self._year_and_month(present)
+        for batch in self._batches([*(self.columns[column] for column in present), *parts]):
             if size := len(batch[0]):
-                cells = dict(zip(present, batch, strict=True))
+                cells = dict(zip(present, batch, strict=False))
+                if parts:
+                    cells["date"] = self._joined([*batch[-2:], cells["date"]])
                 yield Rows(self, cells, np.arange(first, first + size))
                 first += size
 
     def row_number(self, index: int) -> int:
         """The number by which the user knows a row."""
         return index + 1
+
+    def _year_and_month(self, columns: Collection[str]) -> list[int]:
+        """Their positions, where the date that is asked for is in three columns."""
+        split = "date" in columns and self._calendar[2:] == [self.columns.get("date")]
+        return self._calendar[:2] if split else []
+
+    def _joined(self, parts: list[pa.Array]) -> pa.Array:
+        texts = (self.as_text(cells, "date") for cells in parts)
+        year, month, day = (text.words.take(text.codes).reset_index(drop=True) for text in texts)
+        whole = year.str.fullmatch("[0-9]{4}") & day.str.fullmatch("[0-9]{1,2}")
+        return pa.array((year + "-" + month + "-" + day).where(whole, day).tolist(), pa.string())
 
     @abstractmethod
     def _batches(self, positions: list[int]) -> Iterator[list[pa.Array]]:
@@ -160,8 +179,11 @@ class Rows:
 
     @cached_property
     def blank(self) -> Array:
+        return self.blank_in(self.cells)
+
+    def blank_in(self, columns: Iterable[str]) -> Array:
         blank = np.ones(len(self), dtype=bool)
-        for name in self.cells:
+        for name in filter(self.cells.__contains__, columns):
             if blank.any():
                 blank &= self.text(name).is_in([""])
         return blank
@@ -183,7 +205,7 @@ class Rows:
     def text(self, name: str) -> Column:
         """A column; all empty if the table lacks it."""
         if name not in self.cells:
-            return Column(pd.Series([""], dtype="str"), np.zeros(len(self), dtype=np.int8))
+            return Column.of("", len(self))
         if name in self._columns:
             return self._columns[name]
         column = self._columns[name] = self.table.as_text(self.cells[name], name)
@@ -231,6 +253,8 @@ class Rows:
         return numbers
 
     def flags(self, name: str, *, default: bool) -> Array:
+        if name not in self.cells:
+            return np.full(len(self), default)
         column = self.text(name).folded()
         known = column.is_in(YES | NO | MISSING | {"missing", "unknown"})
         self.refuse(~known, name, "is neither yes nor no; give one, or leave it empty")

@@ -62,7 +62,7 @@ class Thermometer:
         sensor, unit = self._stated_sensor(rows), self._stated_unit(rows)
         if (unstated := sensor == UNSURE).any():
             sensor, second = self._infer(rows, ragged.person_day(person, device), unstated, second)
-        celsius = self._celsius(self._values(rows), unit, sensor)
+        celsius = self._celsius(self.values(rows), unit, sensor)
         possible = np.where(
             sensor == _DEVIATION,
             np.abs(celsius) <= WIDEST_DEVIATION,
@@ -86,10 +86,10 @@ class Thermometer:
         if self.pick:
             own = self.pick(rows)
             rows, person = rows.keep(own), person[own]
-        measured = ~np.isnan(self._values(rows))
+        measured = ~np.isnan(self.values(rows))
         return rows.keep(measured), person[measured]
 
-    def _values(self, rows: Rows) -> Array:
+    def values(self, rows: Rows) -> Array:
         return rows.numbers(self.column, unit=DEGREES)
 
     def _device(self, rows: Rows) -> Array:
@@ -133,8 +133,8 @@ class Thermometer:
             rows.refuse(inferred == MIXED, self.column, mixed)
             unsure = f"does not show which kind of sensor this person used; {remedy}"
             rows.refuse(inferred == UNSURE, self.column, unsure)
-            for sensor, count in zip(SENSORS, np.bincount(inferred[unstated]), strict=False):
-                self._assume(f"{sensor} temperatures, from their level and frequency", count)
+            for kind, count in zip(SENSORS, np.bincount(inferred[unstated]), strict=False):
+                self._assume(f"{kind} temperatures, from their level and frequency", count)
         sensor = np.where(unstated, inferred, self._stated_sensor(rows))
         nightly = unstated & self._survey["daily"].to_numpy()[found] & (sensor >= _SKIN)
         if not nightly.any():
@@ -152,7 +152,7 @@ class Thermometer:
                 rows = rows.keep(~rows.blank)
                 rows, person = self._own(rows, self.intake.owners.of(rows))
                 if len(rows):
-                    values = self._values(rows)
+                    values = self.values(rows)
                     yield (
                         ragged.person_day(person, self._device(rows)),
                         self.intake.dates.seconds(rows) // DAY_SECONDS,

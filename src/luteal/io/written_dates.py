@@ -29,6 +29,7 @@ TIME = (
 )
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _PARTS = re.compile(r"(\w+)[-/., ]+(\w+)[-/., ]+(\w+)\.?|(\d{4})(\d\d)(\d\d)", re.ASCII)
+_RUN_TOGETHER = re.compile("^([0-9]{1,4})([a-z]{3,10})([0-9]{2}|[0-9]{4})$")
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 NO_DATE = OPEN_END + 1
 _SERIAL_ZERO = -25_569
@@ -51,6 +52,8 @@ def day_of(word: str, order: str | None) -> int:
         return OPEN_END
     if re.fullmatch("[0-9]{5}", text):
         return int(text) + _SERIAL_ZERO if int(text) in _SERIALS else NO_DATE
+    text = _RUN_TOGETHER.sub(r"\1 \2 \3", text)
+    text, abbreviated = re.subn("['\u2018\u2019](?=[0-9]{2}$)", " ", text)
     match = _PARTS.fullmatch(re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", _WEEKDAY.sub("", text)))
     if match is None:
         return NO_DATE
@@ -59,7 +62,7 @@ def day_of(word: str, order: str | None) -> int:
         order = "mdy"
     elif len(parts[0]) == 4:
         order = "ymd"
-    elif parts[1] in _MONTHS:
+    elif parts[1] in _MONTHS and (order != "ymd" or abbreviated or len(parts[2]) > 2):
         order = "dmy"
     year, month, day = (parts[(order or "dmy").index(letter)] for letter in "ymd")
     try:

@@ -25,6 +25,7 @@ CELLS = 20_000_000
 ROWS = 1 << 20
 PROLOG_BYTES = 1 << 12
 AS_CSV = "save the table as CSV UTF-8"
+NOT_WHOLE = "this is not a whole Excel workbook; copy, download or save it again"
 
 
 class Worksheet(CsvTable):
@@ -56,7 +57,7 @@ def open_workbook(path: Path, known: Headers) -> Worksheet:
         raise
     # A damaged workbook fails in zlib, the XML parser or openpyxl, with any kind of error.
     except Exception as error:
-        raise LutealError(f"{path}: this is not a whole Excel workbook; {AS_CSV}") from error
+        raise LutealError(f"{path}: {NOT_WHOLE}") from error
     sheets = [Worksheet(path, text, known) for text in texts or [b""]]
     tables = [sheet for sheet in sheets if len(sheet.columns) > 1 or _is_dated(sheet)]
     if len(tables) > 1:

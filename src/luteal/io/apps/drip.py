@@ -3,6 +3,7 @@
 import numpy as np
 
 from luteal.cohort.readings import DAY_SECONDS
+from luteal.cohort.scales import NO, YES
 from luteal.cohort.schema import Array, is_free_text
 from luteal.io.apps.app import Layout
 from luteal.io.apps.cells import filled
@@ -10,7 +11,7 @@ from luteal.io.apps.log import Log
 from luteal.io.apps.vocabulary import FREE_TEXT
 from luteal.io.dates import DateReader
 from luteal.io.headers import header_key
-from luteal.io.table import NO, YES, Rows
+from luteal.io.table import Rows
 
 SCALES = ("bleeding", "mucus", "cervix", "desire")
 READ_ELSEWHERE = ("date", "user_id", "mucusvalue")

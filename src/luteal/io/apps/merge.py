@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +19,9 @@ from luteal.cohort.schema import (
     Item,
 )
 from luteal.io.apps.log import Log
-from luteal.io.apps.vocabulary import table
 from luteal.io.builder import Builder
 from luteal.io.coverage import Stretch, without
+from luteal.io.hormones import days_covered, dose_spans
 from luteal.io.owners import Owners
 from luteal.io.people import PLAUSIBLE
 
@@ -52,7 +51,7 @@ def logs_by_person(logs: Sequence[Log], owners: Owners, builder: Builder) -> dic
             person = owners.of_export(export, periods, counts=key not in exports)
             if not len(periods):
                 for series, readings in export.readings.items():
-                    owners.saw_readings(export, (export.app, series.sensor), *readings)
+                    owners.saw_readings(export, export.app, series, *readings)
         else:
             person = int(builder.people.number([export.owner])[0])
         builder.tally.read[export.app] += key not in exports
@@ -129,25 +128,19 @@ def _add_events(builder: Builder, person: int, events: Sequence[tuple[int, Item]
     builder.add_events(np.full(len(day), person), day, list(numbers), item)
 
 
-@cache
-def _hormonal_days() -> dict[Item, int]:
-    return {Item(*name.split(":")): days for name, days in table()["hormonal_days"].items()}
-
-
 def _hormonal_spans(shares: Sequence[Share]) -> Iterator[tuple[int, int, str]]:
-    """Doses that follow each other make a span, which is open if it outlasts their export."""
-    lasts = _hormonal_days()
-    doses = [
-        (day, day + lasts[item] - 1, share.log.cover[1])
+    """An export knows how far it reaches, which the cohort's entries do not show."""
+    doses = sorted(
+        (day, days, share.log.cover[1])
         for share in shares
         for day, item in share.events
-        if item in lasts
-    ]
+        if (days := days_covered(item))
+    )
     if doses:
-        first, known_until = min(doses)[0], max(until for _, _, until in doses)
-        breaks = without((first, known_until), (dose[:2] for dose in doses))
-        for start, end in without((first, known_until), breaks):
-            yield start, OPEN_END if end == known_until else end, HORMONAL
+        day, lasts, until = np.array(doses).T
+        _, starts, ends = dose_spans(np.zeros_like(day), day, lasts, until.max())
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+            yield start, end, HORMONAL
 
 
 def _unobserved_spans(logs: Sequence[Log], watched: list[Stretch]) -> list[tuple[int, int, str]]:

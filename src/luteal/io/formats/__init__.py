@@ -1,5 +1,7 @@
 """The kinds of table that Luteal reads: a module each, recognised by content."""
 
+from dataclasses import replace
+
 from luteal.io.formats import (
     cycles,
     demographics,
@@ -11,6 +13,7 @@ from luteal.io.formats import (
     temperatures,
 )
 from luteal.io.intake import Format
+from luteal.io.predictions import marking_columns
 from luteal.io.table import Table
 
 FORMATS = (
@@ -30,8 +33,11 @@ def recognise(table: Table) -> Format:
     for candidate in FORMATS:
         # A diary may carry its cycle's start or length, and has no fixed columns.
         if candidate is cycles.FORMAT and (daily := diary.format_for(table)):
-            return daily
+            return replace(daily, marking=marking_columns(table, with_notes=False))
         if candidate.recognises(table):
+            if candidate in (events.FORMAT, cycles.FORMAT, cycles.DATE_LIST):
+                marking = marking_columns(table, with_notes=candidate is not events.FORMAT)
+                return replace(candidate, marking=marking)
             return candidate
     if len(table.headers) == 1:
         raise table.error(

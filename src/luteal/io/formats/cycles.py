@@ -18,7 +18,7 @@ from luteal.io.written_dates import looks_like_date
 
 COLUMNS = (
     *("start", "end", "cycle_end", "length", "period_length", "cycle_number"),
-    *("conception", "excluded", *FLOW_COLUMNS, *demographics.COLUMNS),
+    *("conception", "excluded", "bleeding_excluded", *FLOW_COLUMNS, *demographics.COLUMNS),
 )
 USUAL_PERIOD_LIMIT = 15
 """Days. A column of periods that are mostly longer holds cycles."""
@@ -32,28 +32,42 @@ def read(intake: Intake, to_metric: Mapping[str, float] | None = None) -> None:
         if "cycle_number" in rows.cells:
             unplaced = np.isnan(start) & np.isnan(number)
             rows.refuse(unplaced, "cycle_number", "is empty; number every cycle")
+        period_length = _period_lengths(intake, rows, start)
+        length = _lengths(intake, rows, start, period_length)
         part = {
             "person": person,
             "start": start,
             "number": number,
-            "length": _lengths(intake, rows, start),
-            "period_length": _period_lengths(intake, rows, start),
+            "length": length,
+            "period_length": period_length,
             "flows": pack_flows(rows.counts(name, 0, 3) for name in FLOW_COLUMNS),
             "conception": rows.flags("conception", default=False),
-            "excluded": rows.flags("excluded", default=False),
+            "excluded": rows.flags("excluded", default=False)
+            | rows.flags("bleeding_excluded", default=False),
+            "predicted": intake.predicted(rows),
         }
         parts.append(pd.DataFrame(part))
         day = np.nan_to_num(start, nan=UNDATED).astype(np.int32)
         order = np.where(day == UNDATED, np.nan_to_num(number, nan=UNDATED), day)
         demographics.read_columns(intake, rows, person, order, to_metric)
     if parts:
-        cycles = pd.concat(parts, ignore_index=True)
+        cycles = _without_predictions(pd.concat(parts, ignore_index=True))
         if cycles["start"].isna().all():
             cycles["number"] = cycles["number"].fillna(cycles.groupby("person").cumcount())
         _check_lengths_meet(intake.table, cycles)
         starts = cycles["start"].fillna(cycles["length"].cumsum()).dropna()
         intake.owners.saw_periods(intake.table, starts.to_numpy(np.int64))
         intake.cycle_rows.append(cycles)
+
+
+def _without_predictions(cycles: pd.DataFrame) -> pd.DataFrame:
+    """A length that leads to a predicted period is a prediction too."""
+    predicted = cycles.pop("predicted")
+    if not predicted.any():
+        return cycles
+    ends = pd.MultiIndex.from_arrays([cycles["person"], cycles["start"] + cycles["length"]])
+    foreseen = ends.isin(pd.MultiIndex.from_frame(cycles[predicted][["person", "start"]].dropna()))
+    return cycles.assign(length=cycles["length"].mask(foreseen))[~predicted]
 
 
 def _starts(intake: Intake, rows: Rows, person: Array) -> Array:
@@ -65,8 +79,12 @@ def _starts(intake: Intake, rows: Rows, person: Array) -> Array:
     return np.full(len(rows), np.nan)
 
 
-def _lengths(intake: Intake, rows: Rows, start: Array) -> Array:
+def _lengths(intake: Intake, rows: Rows, start: Array, period_length: Array) -> Array:
     given = rows.counts("length", 1, limits.CYCLE_DAYS)
+    # Beside a period's last day, a plain "length" may count its days, or its nights.
+    repeats = np.isin(period_length - given, (0, 1))
+    if "end" in rows.cells and 2 * repeats.sum() > np.isfinite(period_length - given).sum():
+        given = np.full(len(rows), np.nan)
     _refuse_if_usual(
         rows,
         given <= SAME_PERIOD_DAYS,

@@ -4,27 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from luteal.cohort.schema import NO_BIRTH_CONTROL, Array
+from luteal.cohort.schema import Array
+from luteal.io.hormones import METHODS
 from luteal.io.intake import Format, Intake
 from luteal.io.owners import REMEDY
 from luteal.io.people import FACTS, FLAGS, PLAUSIBLE, UNDATED
-from luteal.io.table import MISSING, NO, Rows, Table
+from luteal.io.table import MISSING, Column, Rows, Table
 
 COLUMNS = FACTS + FLAGS
 _BAND = "[<>≤≥]=? ?[0-9.]+|[0-9.]+ ?(- ?[0-9.]+|[+])"
 _UNITS = {"age": "years", "height": "cm", "weight": "kg", "bmi": "kg/m2"}
-_OTHER_NAMES = {
-    NO_BIRTH_CONTROL: " ".join(NO) + " nothing no_birth_control no_contraception",
-    "pill": "the_pill pills birth_control_pill oral_contraceptive oral_contraceptives ocp",
-    "combined_pill": "coc combination_pill combined_oral_contraceptive pill_combined",
-    "mini_pill": "minipill",
-    "progestin_pill": "pop progestin_only_pill progestogen_only_pill progesterone_only_pill",
-    "hormonal_iud": "hormonal_coil iud_hormonal ius kyleena mirena",
-    "implant": "implanon nexplanon",
-    "injection": "depo depo_provera injectable shot",
-    "ring": "nuvaring vaginal_ring",
-}
-_METHODS = {other: ours for ours, others in _OTHER_NAMES.items() for other in others.split()}
 
 
 def read_columns(
@@ -50,12 +39,17 @@ def read_columns(
         intake.leave_out(f"implausible values of {name}", wrong)
         people.add_fact(name, person, np.where(wrong, np.nan, values), day)
     if "birth_control" in rows.cells:
-        column = rows.text("birth_control").folded()
-        words = column.words.str.replace(r"\b[ -]\b", "_", regex=True).replace(_METHODS)
-        words = words.mask(words.isin(MISSING | {"unknown"}))
-        people.add_fact("birth_control", person, column.per_row(words), day)
+        methods = methods_in(rows)
+        people.add_fact("birth_control", person, methods.per_row(methods.words), day)
     for flag in filter(rows.cells.__contains__, FLAGS):
         people.clear_flag(flag, person[~rows.flags(flag, default=True)])
+
+
+def methods_in(rows: Rows) -> Column:
+    """Each row's birth control by our name for it; NaN where it is not given."""
+    column = rows.text("birth_control").folded()
+    words = column.words.str.replace(r"\b[ -]\b", "_", regex=True).replace(METHODS)
+    return Column(words.mask(words.isin(MISSING | {"unknown"})), column.codes)
 
 
 def read_beside_dates(intake: Intake, rows: Rows, person: Array) -> None:

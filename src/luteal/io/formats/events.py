@@ -5,11 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from luteal.cohort.scales import NONE_WORDS
+from luteal.cohort.scales import NONE_WORDS, YES
 from luteal.cohort.schema import BLEEDING, PERIOD, SPOTTING, Array, Item
 from luteal.io.formats import demographics, temperatures
 from luteal.io.intake import Format, Intake
-from luteal.io.table import YES, Column, Rows
+from luteal.io.period_marks import END, MARKS
+from luteal.io.table import Column, Rows
 from luteal.io.thermometers import BESIDE
 
 REQUIRED = ("date", "category", "value")
@@ -28,9 +29,9 @@ FLOW_SYNONYMS = {
     "very heavy": "heavy",
     "high": "heavy",
     "very high": "heavy",
-    "true": "unspecified",
-    "yes": "unspecified",
+    **dict.fromkeys(YES - {"1", "x", "y"}, "unspecified"),
 }
+EXCLUDED = "entries marked as excluded"
 
 
 def read(intake: Intake) -> None:
@@ -43,9 +44,12 @@ def read(intake: Intake) -> None:
         empty = value.is_in([""])
         intake.leave_out("rows with an empty value", empty)
         chosen = ~empty & ~readings.read(rows, person)
+        if intake.format.marking:
+            chosen &= ~intake.predicted(rows, chosen)
         if "excluded" in rows.cells:
             marked = chosen & rows.text("excluded").folded().is_in(YES)
-            intake.builder.tally.assumed["exclusion, for temperatures alone"] += marked.sum()
+            intake.leave_out(EXCLUDED, marked)
+            chosen &= ~marked
         add(intake, rows, "value", person, day, category, value, chosen)
         demographics.read_beside_dates(intake, rows, person)
 
@@ -72,11 +76,16 @@ def add(
 
     no_flow = np.array([name == PERIOD and word in NO_FLOW for name, word in items], dtype=bool)
     valid = np.array([name != PERIOD or word in FLOWS for name, word in items], dtype=bool)
-    if (wrong := ~(valid | no_flow)[item]).any():
+    marks = np.array([name == PERIOD and word in MARKS for name, word in items], dtype=bool)
+    if (wrong := ~(valid | no_flow | marks)[item]).any():
         first = wrong.argmax()
         problem = _not_a_flow(items[item[first]].value)
         rows.refuse(np.arange(len(rows)) == at[first], column, problem)
     intake.leave_out("period rows that say no bleeding", no_flow[item])
+    if marks.any():
+        ends = np.array([MARKS.get(word) == END for _, word in items])[item]
+        found = {"person": person[at], "day": day[at], "ends": ends, "row": rows.index[at]}
+        intake.period_marks.append(pd.DataFrame(found)[marks[item]])
 
     at, item = at[valid[item]], item[valid[item]]
     intake.builder.add_events(person[at], day[at], items, item)
@@ -93,8 +102,12 @@ def _not_a_flow(value: str) -> str:
 def _item(category: str, value: str) -> Item:
     if category.rstrip("s.:") != PERIOD:
         return Item(category, value)
+    return Item(PERIOD, flow_of(value))
+
+
+def flow_of(value: str) -> str:
     flow = value.replace("_", " ").rstrip(".")
-    return Item(PERIOD, FLOW_SYNONYMS.get(flow, flow))
+    return FLOW_SYNONYMS.get(flow, flow)
 
 
 FORMAT = Format(
