@@ -36,8 +36,8 @@ def regular(user="me"):
 def hostile():
     """Markup in her id, a category, a value and a device's name."""
     log = [(start + day, f"{HOSTILE}:{HOSTILE}") for start in STARTS for day in range(3)]
-    log += [(start + 1, f"symptom:{HOSTILE[:28]}") for start in STARTS]
-    log += [(start + 2, f"mood:{'w' * 300}") for start in STARTS]
+    log += [(start + 1, f"{HOSTILE[:28]}:yes") for start in STARTS]
+    log += [(start + 2, f"{'w' * 300}:yes") for start in STARTS]
     both = pd.concat([regular(HOSTILE), events(log, HOSTILE)])
     return [both, readings(220, user=HOSTILE, device=HOSTILE + "w" * 80)]
 

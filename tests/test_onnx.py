@@ -156,3 +156,15 @@ def test_the_manuals_recipe_gives_the_vectors_dates(exported):
         reached = np.cumsum(starts[day:]) / starts[day:].sum()
         dates = (today + np.searchsorted(reached, [0.1, 0.5, 0.9])).astype(str).tolist()
         assert dates == [answer[name] for name in ("low_80", "next_period", "high_80")]
+
+
+def test_the_page_needs_no_pytorch(exported, tmp_path):
+    cohort = luteal.simulate(1, seed=2, sensor="basal", out=tmp_path / "her")
+    script = tmp_path / "draw.py"
+    script.write_text(
+        "import sys, luteal\n"
+        "luteal.forecast(sys.argv[1], sys.argv[2], today='last', out=sys.argv[3])"
+    )
+    arguments = [script, tmp_path / "her", exported, tmp_path / "her.html"]
+    subprocess.run([sys.executable, "-c", WITHOUT_PYTORCH, *arguments], check=True)
+    assert cohort.temperature_count and "fertile" in (tmp_path / "her.html").read_text()

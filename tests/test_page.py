@@ -18,9 +18,9 @@ import luteal
 from luteal.cli import app
 from luteal.cohort.schema import to_days
 from luteal.errors import LutealError
+from luteal.forecasting.phases import any_start
 from luteal.personal import words
 from luteal.personal.history import probably_unlogged
-from luteal.personal.months import any_start
 from luteal.personal.page import page
 from luteal.report.personal import personal_page
 
@@ -101,7 +101,7 @@ def test_later_periods_match_drawing_cycle_after_cycle():
     first[3:6], length[[20, 25, 40]] = (0.2, 0.5, 0.3), (0.3, 0.6, 0.1)
     steps = [rng.choice(100, 100_000, p=chances) for chances in (first, *[length] * 5)]
     counted = np.bincount(np.cumsum(steps, 0).ravel())[:90] / 100_000
-    np.testing.assert_allclose(any_start(first, length, 90), counted, atol=0.006)
+    np.testing.assert_allclose(any_start(first[None], length[None], 90)[0], counted, atol=0.006)
 
 
 def test_history_marks_a_doubled_cycle_and_keeps_it_out_of_the_figures():
@@ -156,10 +156,15 @@ def test_a_rating_of_none_is_no_symptom():
 
 
 def test_free_text_and_sex_stay_off_the_page():
-    private = ("notes:saw ziggurat", "my tags:ziggurat", "sex:ziggurat")
-    log = [(start, item) for start in STARTS for item in (*private, "mood:quixotic")]
+    private = ("notes:sad", "sex:painful", "partner:ziggurat", "mood:sad about ziggurat")
+    shown = ("mood:tearful", "symptoms:cramps, sore breasts; ziggurat", "hiccups:ja")
+    absent = ("hiccups:nein", "bloating:\N{BALLOT X}", "headache:-99")
+    log = [(start, item) for start in STARTS for item in private + shown]
+    log += [(start + 9, item) for start in STARTS for item in absent]
     source = personal_page(content(events(periods(*STARTS) + log), 224))
-    assert "quixotic" in source and "ziggurat" not in source
+    names = ["Mood: tearful", "Cramps", "Sore breasts", "Hiccups"]
+    assert rows(html.fromstring(source), "by-part") == {n: ["20%"] + ["0%"] * 3 for n in names}
+    assert "ziggurat" not in source
 
 
 def test_her_words_stay_text():

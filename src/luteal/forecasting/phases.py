@@ -47,18 +47,23 @@ def days_in_phases(shard: Shard) -> Array:
     return np.bincount(cells, minlength=len(shard) * PHASES).reshape(-1, PHASES)
 
 
+def any_start(next_start: Array, length: Array, days: int) -> Array:
+    """[people, days]: that any period starts on each day, the next or one whole cycles after it."""
+    starts = np.zeros((len(next_start), days))
+    starts[:, : next_start.shape[1]] = next_start[:, :days]
+    for day in range(days):
+        later = starts[:, day + 1 : day + length.shape[1]]
+        later += starts[:, day, None] * length[:, 1 : later.shape[1] + 1]
+    return starts
+
+
 def coming_phases(outlook: Outlook, days: int) -> Array:
     """[people with an estimate, days, PHASES]: the chance of each phase, from today on."""
-    people, horizon = len(outlook.person), days + BEFORE
-    # starts[:, AFTER + d]: that any period, not just the next, starts d days from today.
-    starts = np.zeros((people, AFTER + horizon))
-    coming = outlook.next_period.chances[:, :-1][:, :horizon]
-    starts[:, AFTER : AFTER + coming.shape[1]] = coming
-    length = outlook.length[:, 1 : LONGEST_CYCLE + 1]
-    length = length / length.sum(1, keepdims=True)
-    for day in range(AFTER, starts.shape[1]):
-        later = starts[:, day + 1 : day + 1 + LONGEST_CYCLE]
-        later += starts[:, day, None] * length[:, : later.shape[1]]
+    length = outlook.length[:, : LONGEST_CYCLE + 1]
+    length = length / length[:, 1:].sum(1, keepdims=True)
+    coming = any_start(outlook.next_period.chances[:, :-1], length, days + BEFORE)
+    # starts[:, AFTER + d]: that a period starts d days from today.
+    starts = np.pad(coming, ((0, 0), (AFTER, 0)))
     recent = np.flatnonzero(outlook.cycle_day < AFTER)
     starts[recent, AFTER - outlook.cycle_day[recent]] = 1
 

@@ -4,9 +4,7 @@ import calendar
 import datetime
 from typing import NamedTuple
 
-import numpy as np
-
-from luteal.cohort.schema import Array
+from luteal.forecasting.phases import any_start
 from luteal.personal.headline import likely_days
 from luteal.personal.person import Person
 from luteal.personal.words import date_of, day_of
@@ -34,7 +32,7 @@ def months(person: Person) -> list[Month]:
     if not person.has_estimate:
         return []
     outlook, today = person.outlook, person.today
-    chances = any_start(outlook.next_period.chances[0], outlook.length[0], 31 * MONTHS)
+    chances = any_start(outlook.next_period.chances, outlook.length, 31 * MONTHS)[0]
     expected = likely_days(outlook.next_period.chances, outlook.today)[0, 0]
     bled = set(person.shard.day[person.shard.bleeding].tolist())
 
@@ -50,11 +48,3 @@ def months(person: Person) -> list[Month]:
         found.append(Month(f"{first:%B %Y}", days))
         first = (first + datetime.timedelta(31)).replace(day=1)
     return found
-
-
-def any_start(next_start: Array, length: Array, days: int) -> Array:
-    """That any period starts on each day: the next, or one a whole number of cycles after it."""
-    starts = np.array(next_start[:days])
-    for day in range(days):
-        starts[day + 1 :] += starts[day] * length[1 : days - day]
-    return starts

@@ -1,9 +1,9 @@
 """Everything that her page says."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from luteal.cohort import Cohort, Origin
-from luteal.events.model import EventModel
 from luteal.forecasting.tables import Today
 from luteal.personal.headline import Headline, headline
 from luteal.personal.history import History, history
@@ -13,6 +13,9 @@ from luteal.personal.record import Record, record
 from luteal.personal.sources import Coverage, sources
 from luteal.personal.symptoms import Symptoms, symptoms
 from luteal.personal.temperatures import Temperatures, temperatures
+
+if TYPE_CHECKING:
+    from luteal.events.model import EventModel
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Page:
     sources: list[Coverage]
 
 
-def page(cohort: Cohort, model: EventModel, today: Today) -> Page:
+def page(cohort: Cohort, model: "EventModel", today: Today) -> Page:
     """For a cohort of one."""
     person = Person.of(cohort, model, today)
     past = history(person)
@@ -40,6 +43,6 @@ def page(cohort: Cohort, model: EventModel, today: Today) -> Page:
         past,
         symptoms(person),
         temperatures(person),
-        record(person, past, model),
+        record(person, past),
         sources(cohort, person),
     )

@@ -3,6 +3,7 @@
 import datetime
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from luteal.cohort import Cohort, Shard
 from luteal.cohort.schema import OPEN_END, to_days
 from luteal.cycle import Cycles, find_cycles
 from luteal.errors import require
-from luteal.events.model import EventModel
 from luteal.forecasting.outlook import Outlook, outlooks
 from luteal.forecasting.tables import Today, each_today, parse_today
 from luteal.personal.words import date_of
+
+if TYPE_CHECKING:
+    from luteal.events.model import EventModel
 
 YEARS = range(1000, 9000)
 """Those with room on both sides for a calendar."""
@@ -24,9 +27,11 @@ class Person:
     """Days, here and throughout this layer, count from 1970."""
 
     outlook: Outlook
+    model: "EventModel"
+    """Or an ONNX export in its place."""
 
     @classmethod
-    def of(cls, cohort: Cohort, model: EventModel, today: Today) -> "Person":
+    def of(cls, cohort: Cohort, model: "EventModel", today: Today) -> "Person":
         """The cohort's only person."""
         (shard,) = filter(len, cohort.shards())
         day = each_today(shard, parse_today(today), given=today is not None)
@@ -34,7 +39,7 @@ class Person:
         day = np.where(day == OPEN_END, to_days(datetime.date.today()), day)
         require(date_of(day[0]).year in YEARS, "today is out of range; check its year")
         (outlook,) = outlooks(model, shard, day)
-        return cls(outlook)
+        return cls(outlook, model)
 
     @property
     def shard(self) -> Shard:

@@ -7,7 +7,6 @@ import numpy as np
 
 from luteal.cohort.readings import NO_READINGS
 from luteal.evaluation.people import snapshots
-from luteal.events.model import EventModel
 from luteal.forecasting.outlook import outlooks
 from luteal.personal.headline import likely_days
 from luteal.personal.history import COUNTED, GAP, RECENT, UNLOGGED, History
@@ -54,14 +53,14 @@ class Record:
         return int(np.quantile(errors, 0.5, method="inverted_cdf"))
 
 
-def record(person: Person, history: History, model: EventModel) -> Record:
+def record(person: Person, history: History) -> Record:
     cycles = [c for c in history.cycles if c.kind in (COUNTED, UNLOGGED, GAP)][:RECENT][::-1]
     if not cycles:
         return Record([])
     made = np.array([cycle.start for cycle in cycles], np.int32)
     # Temperatures move a forecast only after a rise, and on a cycle's first day there is none.
     log = replace(person.shard, readings=NO_READINGS)
-    (outlook,) = outlooks(model, snapshots(log, np.zeros_like(made), made), made)
+    (outlook,) = outlooks(person.model, snapshots(log, np.zeros_like(made), made), made)
     days = likely_days(outlook.next_period.chances, made[outlook.person]).tolist()
     forecasts = [
         PastForecast(c.start, middle, low, high, c.start + c.days, c.kind != COUNTED)

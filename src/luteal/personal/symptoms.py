@@ -5,7 +5,6 @@ It rests on her own log alone, so that the two tables can be checked against eac
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,21 +22,13 @@ from luteal.forecasting.phases import (
     days_in_phases,
     phase_of,
 )
+from luteal.personal.known_words import TICKS, is_about_symptoms, is_known
 from luteal.personal.person import Person
 
 PARTS = ("Days 1\N{EN DASH}5", "Days 6\N{EN DASH}10", "Mid-cycle", "Week before")
 PART_OF_PHASE = np.array([2, 3, 0, 1, 2])[
     np.searchsorted([BEFORE - 7, BEFORE, BEFORE + 5, MIDDLE], np.arange(PHASES), side="right")
 ]
-NOT_SYMPTOMS = frozenset(
-    {"activity", "appointment", "appointments", "birth", "collection", "contraception"}
-    | {"contraceptive", "exercise", "injection", "intercourse", "iud", "leisure", "lh"}
-    | {"medication", "meditation", "party", "partying", "patch", "pill", "pregnancy", "pregnant"}
-    | {"ring", "sex", "sexual", "supplements", "test", "tests", "weight"}
-    | {"lactation", "ovulation"}
-)
-"""Words in the categories of things that she does or measures. The page may be shown to others."""
-TICKS = frozenset({"1", "present", "true", "unspecified", "yes"})
 FEWEST_DAYS, MOST_ROWS, MOST_THIS_WEEK, LONGEST_NAME = 3, 10, 5, 40
 WEEK, LIKELY_DAYS = 7, 0.7
 """A symptom is likely if she is expected to log it on this many days of the week."""
@@ -66,7 +57,7 @@ def symptoms(person: Person) -> Symptoms:
     phase, days = phase_of(shard, shard.person, shard.day), days_in_phases(shard)[0]
     recent, phase = shard.keep_events(phase != UNKNOWN), phase[phase != UNKNOWN]
     counts = {}
-    for name, items in _named(recent):
+    for name, items in _named(recent).items():
         logged = np.flatnonzero(np.isin(recent.item, items))
         once_a_day = logged[np.unique(recent.day[logged], return_index=True)[1]]
         if len(once_a_day) >= FEWEST_DAYS:
@@ -95,27 +86,32 @@ def _this_week(person: Person, names: list[str], rates: Array) -> list[Row]:
     return [Row(names[row], chances[row].tolist()) for row in likely[:MOST_THIS_WEEK]]
 
 
-def _named(shard: Shard) -> Iterator[tuple[str, list[int]]]:
+def _named(shard: Shard) -> dict[str, list[int]]:
     """Each symptom's name, and the indices of the items that count as it."""
     counts = np.bincount(shard.item, minlength=len(shard.items))
-    categories: dict[str, dict[str, int]] = defaultdict(dict)
+    categories: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, item in enumerate(shard.items):
         if counts[index] and item not in BLEEDING and _is_symptom(item.category):
-            categories[item.category][item.value] = index
+            for value in filter(is_known, re.split("(?<![0-9]) ?[,;] ?", item.value)):
+                categories[item.category][value].append(index)
+    named: dict[str, list[int]] = defaultdict(list)
     for category, index_of in categories.items():
         present, scale = symptoms_among(index_of), ratings(index_of)
         if not scale:
-            yield from ((_name(Item(category, value)), [index_of[value]]) for value in present)
+            for value in present:
+                named[_name(Item(category, value))] += index_of[value]
         elif len(present) < len(scale) or not set(scale).isdisjoint(LADDERS[0][::2]):
-            yield _tidy(category), [index_of[value] for value in present]
+            named[_tidy(category)] += [index for value in present for index in index_of[value]]
         else:  # a scale with no "none": every answer would count
-            usual = np.median(np.repeat(list(scale.values()), counts[[index_of[v] for v in scale]]))
-            above = [index_of[value] for value, level in scale.items() if level > usual]
-            yield f"{_tidy(category)}: above your usual", above
+            times = [counts[index_of[value]].sum() for value in scale]
+            usual = np.median(np.repeat(list(scale.values()), times))
+            above = [index for value in scale if scale[value] > usual for index in index_of[value]]
+            named[f"{_tidy(category)}: above your usual"] += above
+    return named
 
 
 def _is_symptom(category: str) -> bool:
-    return not is_free_text(category) and NOT_SYMPTOMS.isdisjoint(re.findall("[a-z]+", category))
+    return not is_free_text(category) and is_about_symptoms(category)
 
 
 def _name(item: Item) -> str:
