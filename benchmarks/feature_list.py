@@ -68,7 +68,7 @@ FEATURES = [
     Feature(
         "generate starter --continue SOURCE --out OUT",
         "load().continue_from(SOURCE)",
-        {"tracker": 10},
+        {"tracker": 5},
     ),
     Feature(
         "forecast SOURCE --today last --out OUT.csv",
@@ -78,7 +78,7 @@ FEATURES = [
     Feature(
         "forecast SOURCE --today last --daily --out OUT.csv",
         "forecast(SOURCE, today='last', daily=True)",
-        {"tracker": 2, "dense": 2, "years": 1},
+        {"tracker": 2, "dense": 1, "years": 1},
     ),
     Feature(
         "forecast SOURCE --today last --out OUT.html",
@@ -107,7 +107,7 @@ FEATURES = [
     Feature(
         "fertility train SOURCE --epochs 1 --out OUT",
         "fertility.train(SOURCE, epochs=1)",
-        {"basal": 30},
+        {"basal": 20},
     ),
     Feature(
         "fertility sweep SOURCE --grid grid.toml --out OUT",
@@ -115,6 +115,6 @@ FEATURES = [
         {"months": 3},
     ),
     Feature(
-        "fertility evaluate SOURCE --out OUT", "fertility.evaluate(SOURCE, out=OUT)", {"basal": 20}
+        "fertility evaluate SOURCE --out OUT", "fertility.evaluate(SOURCE, out=OUT)", {"basal": 10}
     ),
 ]
