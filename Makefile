@@ -29,4 +29,4 @@ starter: install
 fertility-starter: install
 	$(BIN)/luteal simulate --users 25000 --prior wide --sensor mixed --seed 1000 --out build/measured --force
 	$(BIN)/luteal fertility train build/measured --preset default --targets truth --set batch_size=32 \
-		--epochs 3 --out src/luteal/starters/fertility --force
+		--epochs 4 --out src/luteal/starters/fertility --force

@@ -191,3 +191,8 @@ def test_the_wrong_kind_of_model_is_refused():
         luteal.fertility.predict(person(STARTS), luteal.load())
     with pytest.raises(luteal.LutealError, match="give a model of events"):
         luteal.forecast(person(STARTS), luteal.fertility.load())
+
+
+def test_a_period_that_is_due_today_is_not_yet_unlogged():
+    due = luteal.forecast(person(STARTS, readings(chart(141, OVULATIONS))), today="last")
+    assert day_of(due["today"])[0] == 140 and due["p_unlogged"][0] < 0.03

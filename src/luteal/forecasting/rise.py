@@ -45,7 +45,7 @@ def sharpen(
         [starts_today, (1 - starts_today[:, None].astype(float)) * later]
     )
     chances[confirmed] /= chances[confirmed].sum(1, keepdims=True)
-    p_unlogged[confirmed] = found.unlogged[last]
+    p_unlogged[confirmed] = found.unlogged[last - 1]
     return NextPeriod(chances, p_unlogged), confirmed
 
 

@@ -12,7 +12,7 @@ from luteal.ovulation.labeller import BIPHASIC, MONOPHASIC, label
 from luteal.ovulation.nights import Nights, find_nights
 from luteal.ovulation.running import earlier, median, trailing_sum
 
-FEATURES = 34
+FEATURES = 39
 REMEMBERED_CYCLES = 9
 USUAL_LENGTH, USUAL_LUTEAL, USUAL_AGE = 29.0, 13.4, 30.0
 LEVEL_NIGHTS, BASELINE_NIGHTS = 56, 8
@@ -36,7 +36,7 @@ def features(shard: Shard, cycles: Cycles, days: Days, known_until: Array | None
     table = np.zeros((len(days.day), FEATURES), np.float32)
     table[:, : len(columns)] = np.transpose(columns)
     night, row = _newest(nights, days)
-    table[row, len(columns) :] = _nightly(nights)[night]
+    table[row, len(columns) :] = np.hstack([_nightly(nights), _this_cycle(nights, cycles)])[night]
     return table
 
 
@@ -118,6 +118,31 @@ def _nightly(nights: Nights) -> Array:
         step = (mean(tame, recent)[0] - baseline) * (found > 0)
         error = noise * np.sqrt(1 / recent + 1 / found.clip(1))
         columns += [(step / RISE).clip(-3, 3), (step / error / 3).clip(-3, 3)]
+    return np.transpose(columns)
+
+
+def _this_cycle(nights: Nights, cycles: Cycles) -> Array:
+    """[night, feature]: against the first nights that this device read in this cycle."""
+    cycle = cycles.containing(nights.person, nights.day)
+    opens = ragged.run_starts(nights.device, cycle)
+    group = np.cumsum(opens)
+    first = np.flatnonzero(opens)[group - 1]
+    count = np.arange(len(group)) - first + 1
+
+    def middle(nights_back: int) -> Array:
+        return median(
+            np.column_stack([nights.celsius, earlier(nights.celsius, group, nights_back)])
+        )
+
+    early = count.clip(max=BASELINE_NIGHTS)
+    step = middle(2) - middle(BASELINE_NIGHTS - 1)[first + early - 1]
+    columns = [
+        (step / RISE).clip(-3, 3),
+        (step / nights.noise / np.sqrt(1 / 3 + 1 / early) / 3).clip(-3, 3),
+        np.log(count) / 2,
+        (nights.day[first] - np.append(cycles.start, 0)[cycle]).clip(0, 30) / 10,
+        ragged.run_starts(nights.device)[first],
+    ]
     return np.transpose(columns)
 
 
