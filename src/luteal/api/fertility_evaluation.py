@@ -5,7 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from luteal.api.fertility import Reference, load, reference_table
+from luteal.api.fertility import load
+from luteal.api.fertility_labels import Reference, reference_table
 from luteal.errors import require
 from luteal.io import Source, read
 from luteal.output import Location

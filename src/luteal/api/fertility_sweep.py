@@ -7,7 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from luteal.api.checks import checked
-from luteal.api.fertility import Reference, reference_table
+from luteal.api.fertility_labels import Reference, reference_table
 from luteal.errors import require
 from luteal.io import Source, read
 from luteal.output import Location

@@ -40,7 +40,7 @@ def label(
     force: Force = False,
 ) -> None:
     """Say of each cycle whether temperature rose, and when she ovulated."""
-    from luteal.api.fertility import (
+    from luteal.api.fertility_labels import (
         calibrated,
         describe_label_scores,
         label_in_parts,
@@ -109,7 +109,7 @@ def train(
     force: Force = False,
 ) -> None:
     """Train a fertility model. Run it again to resume after a kill."""
-    from luteal.api.fertility import reference_table
+    from luteal.api.fertility_labels import reference_table
 
     settings = _settings(changes or []) | ({"curve": curve} if curve else {})
     cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)

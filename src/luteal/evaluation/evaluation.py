@@ -1,6 +1,5 @@
 """The whole evaluation of a model on a cohort, and its folder."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,12 +12,12 @@ from luteal.errors import require
 from luteal.evaluation.next_period.backtest import TooFewCycles, backtest, is_cross_fitted
 from luteal.evaluation.next_period.forecaster import model_forecaster
 from luteal.evaluation.next_period.scores import MODEL, summarise
+from luteal.evaluation.tables import write_tables
 from luteal.evaluation.tasks.benchmark import benchmark
 from luteal.evaluation.tasks.plan import FULL, QUICK, QUICK_SMALL
 from luteal.evaluation.tasks.task import Task
 from luteal.evaluation.unseen import unseen_people
 from luteal.events.model import EventModel
-from luteal.io import write_csv
 from luteal.output import FolderFormat
 from luteal.progress import log
 from luteal.stats.sampling import at_most
@@ -53,13 +52,7 @@ class Evaluation:
 
     def write(self, folder: Path) -> None:
         """Everything but the report, into a folder of `EVALUATION_FORMAT`."""
-        records = {}
-        for name in TABLES:
-            table = getattr(self, name)
-            records[name] = json.loads(table.to_json(orient="records", double_precision=6))
-            if len(table):
-                with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-                    write_csv(table.round(6), file)
+        records = write_tables({name: getattr(self, name) for name in TABLES}, folder, 6)
         EVALUATION_FORMAT.write_manifest(folder, {**self.about, "skipped": self.skipped, **records})
 
     def __repr__(self) -> str:

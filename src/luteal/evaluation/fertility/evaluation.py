@@ -1,6 +1,5 @@
 """The whole evaluation of fertility models on a cohort, and its folder."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
@@ -20,8 +19,8 @@ from luteal.evaluation.fertility.sums import Sums, stacked
 from luteal.evaluation.fertility.use_cases import UseCases
 from luteal.evaluation.fertility.yardsticks import Labelled, ids_in, labelled
 from luteal.evaluation.fertility.years import Years, find_years, sampled
+from luteal.evaluation.tables import write_tables
 from luteal.evaluation.unseen import unseen_people
-from luteal.io import write_csv
 from luteal.output import FolderFormat
 from luteal.ovulation.cleaning import filter_counts
 from luteal.ovulation.curves import Estimates, given_ovulation
@@ -63,13 +62,7 @@ class FertilityEvaluation:
 
     def write(self, folder: Path) -> None:
         """Everything but the report, into a folder of `EVALUATION_FORMAT`."""
-        records = {}
-        for name in TABLES:
-            table = getattr(self, name)
-            records[name] = json.loads(table.to_json(orient="records", double_precision=8))
-            if len(table):
-                with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-                    write_csv(table.round(8), file)
+        records = write_tables({name: getattr(self, name) for name in TABLES}, folder, 8)
         EVALUATION_FORMAT.write_manifest(folder, {**self.about, "notes": self.notes, **records})
 
     def __repr__(self) -> str:
