@@ -219,3 +219,17 @@ def test_a_killed_run_resumes(trained, simulated, tmp_path, monkeypatch):
     assert resumed["validation_loss"] == pytest.approx(
         trained.training["validation_loss"], abs=0.01
     )
+
+
+@pytest.mark.parametrize(
+    "preset", ["default", "lstm", "transformer", "conv-lstm", "conv-transformer"]
+)
+def test_a_fertility_model_trains_here_and_agrees_with_a_processor(preset, tmp_path):
+    cohort = luteal.simulate(40, sensor="basal", seed=4)
+    luteal.fertility.train(cohort, preset=preset, minutes=0.02, device="cuda", out=tmp_path / "m")
+    one = cohort.select(cohort.users["user_id"][:1])
+    here, there = (
+        luteal.fertility.predict(one, luteal.fertility.load(tmp_path / "m", device=device))
+        for device in ("cuda", "cpu")
+    )
+    assert (here["fertility"] - there["fertility"]).abs().max() < 0.01

@@ -20,9 +20,7 @@ from luteal.events.readout import read_out
 from luteal.events.tokens import Timelines
 from luteal.events.vocabulary import Vocabulary
 from luteal.training.device import choose_device
-from luteal.training.model_folder import MODEL_FORMAT as MODEL_FORMAT
 from luteal.training.model_folder import STARTERS, open_model, save_model
-from luteal.training.model_folder import WEIGHTS as WEIGHTS
 
 KIND = "events"
 STARTER = STARTERS / KIND

@@ -14,7 +14,7 @@ from luteal.events.presets import Preset
 from luteal.events.private_objective import CLIP, PrivateTask, seconds_per_person
 from luteal.events.private_plan import inherited, make_plan
 from luteal.events.store import store
-from luteal.events.train import checkpoint_beside, finish, new_network, provenance, reserve
+from luteal.events.train import new_network, provenance
 from luteal.events.vocabulary import Vocabulary
 from luteal.progress import log
 from luteal.stats.split import TRAIN
@@ -22,6 +22,7 @@ from luteal.training import distributed
 from luteal.training.device import choose_device
 from luteal.training.loop import fit
 from luteal.training.recipe import Budget
+from luteal.training.runs import checkpoint_beside, finish, reserve
 
 DEFAULT_EPOCHS, FEWEST_DEFAULT_GRADIENTS = 2, 10_000
 USEFUL_PEOPLE = 2_000

@@ -23,12 +23,10 @@ from luteal.events.store import store
 from luteal.events.vocabulary import Vocabulary
 from luteal.progress import log
 from luteal.stats.split import SMALL_COHORT, TRAIN, VALIDATION
-from luteal.training import distributed
-from luteal.training.checkpoint import Checkpoint
 from luteal.training.device import choose_device
 from luteal.training.loop import fit
-from luteal.training.model_folder import MODEL_FORMAT
 from luteal.training.recipe import Budget, Keep
+from luteal.training.runs import checkpoint_beside, cohort_record, finish, reserve
 
 ADAPTING_RATE = 0.25
 """Of the preset's learning rates: at full rate a model forgets what it started from."""
@@ -114,16 +112,6 @@ def _seconds_left(budget: float, began: float) -> float:
     return max(budget - (time.monotonic() - began), budget / 2)
 
 
-def reserve(out: Path | None, *, force: bool) -> Path | None:
-    """Refuse now, not after training, a folder that may not be written."""
-    if out is None:
-        return None
-    MODEL_FORMAT.check_target(out, force=force)
-    out = out.resolve()
-    out.parent.mkdir(parents=True, exist_ok=True)
-    return out
-
-
 def new_network(
     preset: Preset, parent: EventModel | None, vocabulary: Vocabulary, seed: int
 ) -> Network:
@@ -144,28 +132,7 @@ def provenance(
         "seed": seed,
         "fold": fold,
         "min_cycles": preset.min_cycles,
-        "cohort": {"origin": cohort.origin, "digest": cohort.digest, **_made_up_ids(cohort)},
+        "cohort": cohort_record(cohort),
         "saw_real_data": cohort.is_real or (parent is not None and parent.saw_real_data),
         "parent": parent and parent.training,
     }
-
-
-def _made_up_ids(cohort: Cohort) -> dict[str, str]:
-    """How simulated or generated ids begin, which tells them from another run's."""
-    prefixes = cohort.users["user_id"].str.rstrip("0123456789").unique()
-    return {} if cohort.is_real or len(prefixes) != 1 else {"id_prefix": prefixes[0]}
-
-
-def checkpoint_beside(out: Path | None, run: str, kind: str = "checkpoint") -> Checkpoint | None:
-    return Checkpoint(out.with_name(f".{out.name}.{kind}"), run) if out else None
-
-
-def finish(
-    model: EventModel, out: Path | None, checkpoints: list[Checkpoint | None], *, force: bool
-) -> EventModel:
-    if out and distributed.is_first():
-        model.save(out, force=force)
-        for checkpoint in filter(None, checkpoints):
-            checkpoint.remove()
-    distributed.barrier()
-    return model
