@@ -49,5 +49,5 @@ def read_windows(
 
 
 def _rows(records: Array) -> list[Any]:
-    row = namedtuple("row", records.dtype.names)  # type: ignore[misc]
+    row = namedtuple("row", records.dtype.names or ())  # type: ignore[misc]
     return list(map(row._make, records.tolist()))
