@@ -182,12 +182,15 @@ class Shard:
         begun = np.searchsorted(starts, ragged.person_day(person, last), side="right")
         return begun > np.searchsorted(ends, ragged.person_day(person, first))
 
-    def on_hormones(self, day: Array) -> Array:
-        """Who uses hormonal contraception on her `day`: by her spans so far, else her method."""
-        everyone = np.arange(len(self))
-        has_spans = self.in_span([HORMONAL], everyone, np.full_like(day, -OPEN_END), day)
-        by_method = self.users["birth_control"].isin(HORMONAL_METHODS).to_numpy()
-        return np.where(has_spans, self.in_span([HORMONAL], everyone, day, day), by_method)
+    def on_hormones(self, day: Array, person: Array | None = None) -> Array:
+        """Who uses hormonal contraception on her `day`: by her spans so far, else her method.
+
+        Without `person`, there is one day for each person.
+        """
+        person = np.arange(len(self)) if person is None else person
+        has_spans = self.in_span([HORMONAL], person, np.full_like(day, -OPEN_END), day)
+        by_method = self.users["birth_control"].isin(HORMONAL_METHODS).to_numpy()[person]
+        return np.where(has_spans, self.in_span([HORMONAL], person, day, day), by_method)
 
     def keep_events(self, keep: Array) -> Self:
         """The same people, with only the marked events."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from luteal.cohort import Shard, ragged
-from luteal.cohort.schema import HORMONAL, OPEN_END, PREGNANCY, Array
+from luteal.cohort.schema import HORMONAL, PREGNANCY, Array
 from luteal.cycle import Cycles
 
 OK, ON_HORMONES, PREGNANT, STALE = range(4)
@@ -32,7 +32,7 @@ def find_days(shard: Shard, cycles: Cycles, last: Array | None = None) -> Days:
     status = np.select(
         [
             shard.in_span([PREGNANCY], person, day, day),
-            on_hormones(shard, person, day),
+            shard.on_hormones(day, person),
             # She may ovulate at any time before the first period after either.
             shard.in_span([PREGNANCY, HORMONAL], person, start, day),
         ],
@@ -40,9 +40,3 @@ def find_days(shard: Shard, cycles: Cycles, last: Array | None = None) -> Days:
         OK,
     )
     return Days(person, day, cycle, status)
-
-
-def on_hormones(shard: Shard, person: Array, day: Array) -> Array:
-    by_method = shard.on_hormones(np.full(len(shard), -OPEN_END))[person]
-    has_spans = shard.in_span([HORMONAL], person, np.full_like(day, -OPEN_END), day)
-    return np.where(has_spans, shard.in_span([HORMONAL], person, day, day), by_method)

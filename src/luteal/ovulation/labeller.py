@@ -13,7 +13,6 @@ from luteal.cohort import Shard
 from luteal.cohort.schema import HORMONAL, OPEN_END, Array, to_dates
 from luteal.cycle import Cycles, find_cycles
 from luteal.ovulation import evidence
-from luteal.ovulation.days import on_hormones
 from luteal.ovulation.evidence import DAYS, WIDTH, Expected
 from luteal.ovulation.nights import Nights, find_nights
 from luteal.ovulation.precedent import expected_luteal, expected_temperatures
@@ -67,7 +66,7 @@ def label(
     nights = find_nights(shard) if nights is None else nights
     person, start = cycles.person, cycles.start
     last = np.where(cycles.closed, cycles.end, shard.last_entry[person])
-    natural = ~on_hormones(shard, person, start) & ~shard.in_span([HORMONAL], person, start, last)
+    natural = ~shard.on_hormones(start, person) & ~shard.in_span([HORMONAL], person, start, last)
     natural &= np.isin(person, nights.person)
 
     # The rise that the next logged period ends: first for anyone, then knowing her own past.
