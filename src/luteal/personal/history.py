@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from luteal.cohort.schema import HIDDEN, HORMONAL, PREGNANCY, UNOBSERVED, Array
-from luteal.ovulation.days import on_hormones
 from luteal.personal import words
 from luteal.personal.person import Person
 
@@ -81,7 +80,7 @@ def _cycles(person: Person) -> list[Cycle]:
     shard, cycles = person.shard, person.cycles
     end = np.where(cycles.closed, cycles.end, person.today)
     days = end - cycles.start + 1
-    hormonal = on_hormones(shard, cycles.person, cycles.start)
+    hormonal = shard.on_hormones(cycles.start, cycles.person)
     hormonal |= shard.in_span([HORMONAL], cycles.person, cycles.start, end)
     kind = np.where(cycles.closed, COUNTED, OPEN).astype(object)
     natural = np.flatnonzero(cycles.complete & ~hormonal)  # on hormones, bleeds are often skipped

@@ -9,7 +9,6 @@ from luteal.evaluation.fertility.rules import counting_back, three_over_six
 from luteal.evaluation.fertility.sums import Sums, long_table, ratio, stacked, with_interval
 from luteal.evaluation.fertility.yardsticks import REFERENCE, TRUTH, Labelled, ids_in, labelled
 from luteal.ovulation.cleaning import usable
-from luteal.ovulation.days import on_hormones
 from luteal.ovulation.labeller import BIPHASIC, STATUSES, UNCALIBRATED, Calibration, Labels
 from luteal.stats.split import TEST
 
@@ -44,7 +43,7 @@ class LabelScores:
     def add(self, people: Labelled) -> None:
         shard, cycles = people.shard, people.cycles
         last = np.where(cycles.closed, cycles.end, shard.last_entry[cycles.person])
-        natural = ~on_hormones(shard, cycles.person, cycles.start)
+        natural = ~shard.on_hormones(cycles.start, cycles.person)
         natural &= ~shard.in_span([HORMONAL], cycles.person, cycles.start, last)
         methods = (people.labels, three_over_six(people.nights, cycles), counting_back(cycles))
         tables = {TRUTH: shard.tables.get("truth"), REFERENCE: people.reference}
