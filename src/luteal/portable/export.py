@@ -31,6 +31,7 @@ from luteal.portable.runtime import (
     in_onnx_runtime,
 )
 from luteal.portable.vectors import Case, cases, tensors, vector
+from luteal.progress import log
 
 TOLERANCE = 1e-4
 FEWEST_TOKENS_PER_CYCLE = 4
@@ -49,6 +50,8 @@ class Call(NamedTuple):
 
 
 def export_events(model: EventModel, out: Path, *, force: bool) -> None:
+    if model.period_forecaster is not model:
+        log.warning("This model takes its next periods from the starter, so that is exported.")
     model = model.period_forecaster
     context, vocabulary = model.network.shape.context, model.vocabulary
     settings = {"context": context, "tokens": vocabulary.names, "vocabulary": vocabulary.to_json()}
