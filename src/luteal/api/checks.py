@@ -1,4 +1,4 @@
-"""A wrongly typed argument gets one clear line, before any work is done."""
+"""A wrong argument gets one clear line, before any work is done."""
 
 import datetime
 import inspect
@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, Protocol, TypeVar, runtime_checkable
 import numpy as np
 
 from luteal.errors import require
+from luteal.stats.split import FOLDS
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -62,3 +63,13 @@ def checked(verb: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         return verb(*arguments, **named)
 
     return checking
+
+
+def check_budget(minutes: float | None, epochs: int | None) -> None:
+    require(minutes is None or 0 < minutes < 1e7, f"minutes is {minutes}; give a number above 0")
+    require(epochs is None or epochs > 0, f"epochs is {epochs}; give 1 or more")
+
+
+def check_draw(fold: int, seed: int) -> None:
+    require(fold in range(FOLDS), f"fold is {fold}; give 0 to {FOLDS - 1}")
+    require(seed >= 0, f"seed is {seed}; give 0 or more")

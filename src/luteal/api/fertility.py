@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from luteal.api.checks import checked
+from luteal.api.checks import check_budget, check_draw, checked
 from luteal.api.fertility_labels import Reference, reference_table, warn_of_unused
 from luteal.cohort import Cohort
 from luteal.errors import require
@@ -21,7 +21,7 @@ from luteal.ovulation.predictions import MOST_DAYS_AHEAD, Estimator, prediction_
 from luteal.ovulation.presets import settings_for
 from luteal.portable.runtime import EXPORT_FORMAT
 from luteal.progress import log, progress
-from luteal.stats.split import FOLDS, SMALL_COHORT
+from luteal.stats.split import SMALL_COHORT
 
 if TYPE_CHECKING:
     from luteal.forecasting.tables import Today
@@ -122,11 +122,9 @@ def train(
         settings: Any of the preset's, such as `width=64` or `curve="wilcox-clinical"`.
     """
     require(not (preset and parent), "a preset trains from scratch; give it or --from, not both")
-    require(minutes is None or 0 < minutes < 1e7, f"minutes is {minutes}; give a number above 0")
-    require(epochs is None or epochs > 0, f"epochs is {epochs}; give 1 or more")
+    check_budget(minutes, epochs)
     require(targets in ("labels", "truth"), f"targets is {targets!r}; use labels or truth")
-    require(fold in range(FOLDS), f"fold is {fold}; give 0 to {FOLDS - 1}")
-    require(seed >= 0, f"seed is {seed}; give 0 or more")
+    check_draw(fold, seed)
     require(
         preset or set(settings) <= ADAPTABLE,
         "an adapted model keeps its shape; give --preset to change that",

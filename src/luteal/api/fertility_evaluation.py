@@ -5,12 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from luteal.api.checks import check_draw
 from luteal.api.fertility import load
 from luteal.api.fertility_labels import Reference, reference_table
 from luteal.errors import require
 from luteal.io import Source, read
 from luteal.output import Location
-from luteal.stats.split import FOLDS
 
 if TYPE_CHECKING:
     from luteal.evaluation.fertility.evaluation import FertilityEvaluation
@@ -44,8 +44,7 @@ def evaluate(
         other_people: Vouch that none of these people trained the models.
         out: A folder for `report.html`, `evaluation.json` and the tables as CSV.
     """
-    require(fold is None or fold in range(FOLDS), f"fold is {fold}; give 0 to {FOLDS - 1}")
-    require(seed >= 0, f"seed is {seed}; give 0 or more")
+    check_draw(0 if fold is None else fold, seed)
     from luteal.evaluation.fertility import evaluation
 
     if out is not None:

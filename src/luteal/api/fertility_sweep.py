@@ -6,12 +6,11 @@ from typing import Literal
 
 import pandas as pd
 
-from luteal.api.checks import checked
+from luteal.api.checks import check_draw, checked
 from luteal.api.fertility_labels import Reference, reference_table
 from luteal.errors import require
 from luteal.io import Source, read
 from luteal.output import Location
-from luteal.stats.split import FOLDS
 
 
 @checked
@@ -47,8 +46,7 @@ def sweep(
 
     check_limits(minutes, epochs)
     require(targets in ("labels", "truth"), f"targets is {targets!r}; use labels or truth")
-    require(fold in range(FOLDS), f"fold is {fold}; give 0 to {FOLDS - 1}")
-    require(seed >= 0, f"seed is {seed}; give 0 or more")
+    check_draw(fold, seed)
     choose_device(device)
     chosen, cohort = read_grid(grid), read(source)
     require(cohort.temperature_count, "these people have no temperatures to learn from")

@@ -6,13 +6,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, cast, get_args
 
-from luteal.api.checks import checked
+from luteal.api.checks import check_budget, check_draw, checked
 from luteal.errors import require
 from luteal.events.presets import DEFAULT_PRESET, PRESETS
 from luteal.io import Source, read
 from luteal.output import Location
 from luteal.portable.runtime import EXPORT_FORMAT
-from luteal.stats.split import FOLDS, SMALL_COHORT
+from luteal.stats.split import SMALL_COHORT
 from luteal.training.recipe import Keep
 
 if TYPE_CHECKING:
@@ -77,8 +77,7 @@ def train(
     """
     require(not (preset and parent), "a preset trains from scratch; give it or --from, not both")
     require(preset in (None, *PRESETS), f"there is no preset {preset!r}; use {', '.join(PRESETS)}")
-    require(minutes is None or 0 < minutes < 1e7, f"minutes is {minutes}; give a number above 0")
-    require(epochs is None or epochs > 0, f"epochs is {epochs}; give 1 or more")
+    check_budget(minutes, epochs)
     require(keep in get_args(Keep), f"keep is {keep!r}; use best or last")
     require(epsilon is None or 0 < epsilon <= 1000, f"epsilon is {epsilon}; give above 0, to 1000")
     require(delta is None or epsilon is not None, "delta goes with --epsilon; give that too")
@@ -87,8 +86,7 @@ def train(
         epsilon is None or find_spec("opacus"),
         "--epsilon needs Opacus; install it with: pip install opacus",
     )
-    require(fold in range(FOLDS), f"fold is {fold}; give 0 to {FOLDS - 1}")
-    require(seed >= 0, f"seed is {seed}; give 0 or more")
+    check_draw(fold, seed)
     cohort = read(source)
 
     if epsilon is None:

@@ -33,8 +33,8 @@ def sharpen(
     cycles = find_cycles(shard)
     days = find_days(shard, cycles, today[risen])
     found, last = model(shard, cycles, days), np.flatnonzero(ragged.run_ends(days.person))
-    last = last[days.status[last] == OK]
-    confirmed[confirmed] = days.status[ragged.run_ends(days.person)] == OK
+    applies = days.status[last] == OK
+    last, confirmed[confirmed] = last[applies], applies
 
     # The model takes today's log as whole, but she may yet bleed today: ask it as of yesterday.
     starts_today = found.period[last - 1, 1] / found.period[last - 1, 1:].sum(1)
