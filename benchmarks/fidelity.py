@@ -17,7 +17,7 @@ import pandas as pd
 
 import luteal
 from luteal.auditing.fidelity import compare
-from luteal.stats.split import TEST, split_of
+from luteal.cohort.split import TEST, split_of
 
 MEASURES = (
     "cycles.cycles.js_distance",

@@ -10,12 +10,12 @@ import pandas as pd
 
 import luteal
 from luteal.auditing.fidelity import compare
+from luteal.cohort.split import FOLDS, TEST, split_of
 from luteal.evaluation.next_period.backtest import backtest
 from luteal.evaluation.next_period.forecaster import model_forecaster
 from luteal.evaluation.next_period.scores import summarise
 from luteal.events.model import EventModel
 from luteal.stats.overview import overview
-from luteal.stats.split import FOLDS, TEST, split_of
 
 STARTS = {"default": None, "from scratch": "tiny"}
 SYNTHETIC_PEOPLE = 2_000

@@ -1,4 +1,4 @@
-"""Time to a validation loss: `small` beside a Hugging Face GPT-2 of its depth and width.
+"""Time to a validation loss: `small` beside a Hugging Face GPT-2 of its depth, width and weights.
 
 The peer trains for a fixed time at each rate and batch size, and its best loss is the target.
 Luteal then gets ever smaller shares of that time, each a whole run with its own schedule, until
@@ -27,7 +27,7 @@ SMALL = PRESETS["small"]
 SHARES = (0.45, 1 / 3, 1 / 4, 1 / 6, 1 / 8, 1 / 12, 1 / 16, 1 / 24, 1 / 32)
 DEFAULTS = {
     "cuda": {"people": 60_000, "seconds": 15, "rates": [1e-3, 2e-3], "batches": [32768, 65536]},
-    "cpu": {"people": 5_000, "seconds": 120, "rates": [1e-3, 3e-3], "batches": [1024]},
+    "cpu": {"people": 5_000, "seconds": 120, "rates": [5e-4, 1e-3, 2e-3, 4e-3], "batches": [1024]},
 }
 HELD_OUT = {"cuda": 2_000, "cpu": 150}
 PEER_WARMUP_SHARE = 0.05
@@ -37,7 +37,12 @@ class Contest:
     def __init__(self, device, vocabulary, training, held_out):
         self.device, self.vocabulary, self.training = device, vocabulary, training
         self.held_out, self.shape = held_out, SMALL.architecture
-        self.rules = Network(self.shape, vocabulary).rules
+        network = Network(self.shape, vocabulary)
+        self.rules, self.weights = network.rules, sum(w.numel() for w in network.parameters())
+        # GPT-2's usual feed-forward layers would make it half as large again, and so slower.
+        excess = gpt2(self.shape, vocabulary, device).num_parameters() - self.weights
+        narrowed = 4 * self.shape.width - excess / (2 * self.shape.layers * self.shape.width)
+        self.peer_mlp_width = 64 * round(narrowed / 64)
 
     def ours(self, budget, preset=SMALL):
         torch.manual_seed(0)
@@ -50,7 +55,7 @@ class Contest:
         return PeerTask(self.training, self.shape.context, batch_tokens, self.device, dtype)
 
     def theirs(self, task, rate, budget, warmup=1):
-        peer = gpt2(self.shape, self.vocabulary, self.device)
+        peer = gpt2(self.shape, self.vocabulary, self.device, n_inner=self.peer_mlp_width)
         recipe = Recipe(learning_rate=rate, warmup_steps=warmup, average=False)
         return peer, *timed_fit(peer, task, recipe, budget)
 
@@ -111,8 +116,8 @@ def main():
     options = parser.parse_args()
     contest = Contest(device, *simulated_tokens(options.people, HELD_OUT[device.type]))
 
-    network, *_ = contest.ours(Budget(steps=3))  # loads the kernels, as was done for the peer
-    print(f"Luteal has {sum(weight.numel() for weight in network.parameters()):,} weights")
+    contest.ours(Budget(steps=3))  # loads the kernels, as was done for the peer
+    print(f"Luteal has {contest.weights:,} weights")
     target, their_seconds = best_peer(contest, options)
 
     def reaches(share):

@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 import luteal
 from luteal.auditing.audit import assess_fidelity
 from luteal.cli import app
+from luteal.cohort.split import TEST, split_of
 from luteal.report.audit import audit_page, write_audit
-from luteal.stats.split import TEST, split_of
 
 
 class Page(HTMLParser):
@@ -96,7 +96,7 @@ def test_the_exit_code_is_the_verdict(result, monkeypatch, verdict, code):
     judged = result | {"privacy": result["privacy"] | {"verdict": verdict}}
     monkeypatch.setattr("luteal.io.read", lambda *_, **__: None)
     monkeypatch.setattr("luteal.api.judging.audit", lambda *_, **__: judged)
-    run = CliRunner().invoke(app, ["audit", "model", "cohort", "--out", "out"])
+    run = CliRunner().invoke(app, ["audit", "starter", "cohort", "--out", "out"])
     assert run.exit_code == code
     assert run.stdout.startswith(f"Privacy: {verdict}")
     assert result["privacy"]["reasons"][0] in run.stdout

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 import luteal
 from luteal.cli import app
+from luteal.cohort.split import TEST, split_of
 from luteal.evaluation.unseen import unseen_people
-from luteal.stats.split import TEST, split_of
 
 
 def held_out(cohort, fold=0):

@@ -130,7 +130,7 @@ def test_a_confirmed_rise_moves_the_next_period():
 
 
 def test_training_learns_saves_and_keeps_test_people_out(tmp_path):
-    from luteal.stats.split import split_of
+    from luteal.cohort.split import split_of
 
     cohort = luteal.simulate(60, sensor="basal", seed=4)
     options = {"preset": "default", "epochs": 4, "width": 16}

@@ -18,6 +18,7 @@ from luteal.cli.fertility_evaluation import app
 from luteal.cohort import Cohort
 from luteal.cohort.readings import NO_READINGS
 from luteal.cohort.schema import OPEN_END
+from luteal.cohort.split import TEST, split_of
 from luteal.cycle import Cycles
 from luteal.evaluation.fertility import sums, use_cases
 from luteal.evaluation.fertility.baselines import baseline_estimates
@@ -30,11 +31,11 @@ from luteal.evaluation.fertility.yardsticks import ids_in, labelled
 from luteal.evaluation.fertility.years import Years
 from luteal.ovulation import groups
 from luteal.ovulation.curves import DEFAULT_CURVE, Estimates, given_ovulation
-from luteal.ovulation.labeller import BIPHASIC, MONOPHASIC, UNCALIBRATED, UNKNOWN
+from luteal.ovulation.labeller import UNCALIBRATED
 from luteal.ovulation.nights import Nights
 from luteal.ovulation.targets import from_truth, targets_of
+from luteal.ovulation.verdicts import BIPHASIC, MONOPHASIC, UNKNOWN
 from luteal.report.fertility import evaluation_page
-from luteal.stats.split import TEST, split_of
 
 CURVE = np.array([0.10, 0.16, 0.14, 0.27, 0.31, 0.33])
 FIRST_DAY = pd.Timestamp("2024-01-01")

@@ -1,4 +1,5 @@
 import tempfile
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ def test_groups_hold_each_persons_rows_in_order_of_arrival(monkeypatch, run_rows
     columns = [*rng.integers(0, [[30], [3], [1 << 40]], (3, 200)), rng.normal(36.5, 1, 200)]
     order = rng.permutation(40)[:25]
     teams = np.split(order, [0, 4, 4, 17])
-    with sorter.open_reading_sorter() as readings:
+    with closing(sorter.Sorter(series="i2", second="i8", celsius="f8")) as readings:
         for part in np.split(np.arange(200), np.sort(rng.integers(0, 200, 12))):
             readings.add(*(column[part] for column in columns))
         counts = readings.counts(40)
@@ -33,7 +34,7 @@ def test_groups_hold_each_persons_rows_in_order_of_arrival(monkeypatch, run_rows
 
 
 def test_nothing_added_gives_empty_groups():
-    with sorter.open_sorter() as events:
+    with closing(sorter.Sorter(day="i4", item="i4")) as events:
         assert events.counts(2).tolist() == [0, 0]
         [group] = events.groups(np.array([1, 0]), np.array([0]))
     assert [len(column) for column in group] == [0, 0, 0]
@@ -42,7 +43,7 @@ def test_nothing_added_gives_empty_groups():
 def test_only_large_inputs_need_room_on_disk(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     monkeypatch.setattr(sorter, "RUN_ROWS", 10)
-    with sorter.open_sorter() as events:
+    with closing(sorter.Sorter(day="i4", item="i4")) as events:
         events.add(*np.zeros((3, 9), dtype=int))
         with pytest.raises(LutealError, match=r"no room .* set TMPDIR"):
             events.add(*np.zeros((3, 1), dtype=int))

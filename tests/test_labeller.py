@@ -152,7 +152,7 @@ def test_a_closed_cycles_label_never_changes(measured):
 
 
 def test_a_reference_moves_labels_by_what_training_people_show(measured):
-    from luteal.stats.split import split_of
+    from luteal.cohort.split import split_of
 
     reference = measured.truth.dropna(subset="ovulation")[["user_id", "ovulation"]]
     trains = split_of(reference["user_id"].tolist()) == "train"

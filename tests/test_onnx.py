@@ -18,7 +18,6 @@ from luteal.events.model import EventModel
 from luteal.events.network import Network
 from luteal.events.presets import PRESETS
 from luteal.ovulation.features import FEATURES
-from luteal.ovulation.predictions import prediction_table
 from luteal.ovulation.presets import settings_for
 from luteal.portable import export
 from luteal.portable.graphs import in_pytorch, to_onnx
@@ -73,24 +72,19 @@ def test_an_export_answers_as_its_model_does(exported):
     assert cohort.events.groupby("user_id").size().max() > 2 * luteal.load().network.shape.context
     for today in ("last", str(cohort.events["date"].median().date()), "1990-01-01"):
         assert_same_table(*(luteal.forecast(cohort, m, today=today) for m in (model, None)))
-    estimates = cohort.table(lambda shard: prediction_table(model.estimate, shard))
-    assert_same_table(estimates, luteal.fertility.predict(cohort))
+    assert_same_table(*(luteal.fertility.predict(cohort, m) for m in (exported, None)))
 
 
 def test_the_vectors_hold_at_both_ends(exported):
-    runs = {g.file: in_onnx_runtime(g, (exported / g.file).read_bytes()) for g in GRAPHS}
+    command = [sys.executable, "-c", WITHOUT_PYTORCH, EXAMPLES / "replay_vectors.py", exported]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, check=True, text=True).stdout
+    assert {line.split()[0] for line in printed.splitlines()} == {graph.file for graph in GRAPHS}
     vectors = json.loads((exported / "test_vectors.json").read_text())
-    calls = [call for vector in vectors for call in vector["calls"]]
-    assert {call["graph"] for call in calls} == set(runs)
-    for call in calls:
-        inputs, outputs = (
-            [np.array(t["data"], t["type"]).reshape(t["shape"]) for t in call[side].values()]
-            for side in ("inputs", "outputs")
-        )
-        for found, expected in zip(runs[call["graph"]](*inputs), outputs, strict=True):
-            np.testing.assert_allclose(found, expected, atol=1e-4, rtol=0)
+    statuses = {vector["answer"][0]["status"] for vector in vectors}
+    assert statuses == {"ok", "overdue", "stale", "pregnant", "hormonal"}
     for vector in vectors:
-        tables = [pd.DataFrame(vector[n]) for n in ("users", "events", "temperatures") if vector[n]]
+        names = ("users", "events", "spans", "temperatures")
+        tables = [pd.DataFrame(vector[name]) for name in names if vector[name]]
         answer = luteal.forecast(tables, today=vector["today"])
         assert_same_table(pd.DataFrame(vector["answer"]), answer)
     assert b"site-packages" not in (exported / "next_period.onnx").read_bytes()
@@ -141,6 +135,9 @@ def test_the_manuals_recipe_gives_the_vectors_dates(exported):
     vectors = json.loads((exported / "test_vectors.json").read_text())
     for vector in (vector for vector in vectors if not vector["temperatures"]):
         [call], [answer] = vector["calls"], vector["answer"]
+        if answer["next_period"] is None:
+            continue
+        unseen = [s["start"] for s in vector["spans"] if s["kind"] in ("hidden", "unobserved")]
         weight, centre, scale, unlogged = (np.array(t["data"]) for t in call["outputs"].values())
         today = np.datetime64(vector["today"])
         bled = np.array([e["date"] for e in vector["events"] if e["category"] == "period"], "M8[D]")
@@ -152,7 +149,8 @@ def test_the_manuals_recipe_gives_the_vectors_dates(exported):
         length = np.pad(-np.diff(at_least) / at_least[0], (11, 0))
         starts = length * (np.arange(len(length)) >= last_bleed + 11)
         for past in range(day):
-            starts[past:] += starts[past] * expit(unlogged) * length[: len(length) - past]
+            missed = 1 if unseen and str(start + past) >= unseen[0] else expit(unlogged)
+            starts[past:] += starts[past] * missed * length[: len(length) - past]
         reached = np.cumsum(starts[day:]) / starts[day:].sum()
         dates = (today + np.searchsorted(reached, [0.1, 0.5, 0.9])).astype(str).tolist()
         assert dates == [answer[name] for name in ("low_80", "next_period", "high_80")]

@@ -16,10 +16,9 @@ from typer.testing import CliRunner
 
 import luteal
 from luteal.cli import app
-from luteal.cohort.schema import to_days
+from luteal.cohort.schema import to_date, to_days
 from luteal.errors import LutealError
 from luteal.forecasting.phases import any_start
-from luteal.personal import words
 from luteal.personal.history import probably_unlogged
 from luteal.personal.page import page
 from luteal.report.personal import personal_page
@@ -216,7 +215,7 @@ def test_past_forecasts_are_those_of_the_time():
         map(day, (153, 125, 85, 57, 28))
     )
     for forecast in record.forecasts:
-        row = luteal.forecast(source, today=words.date_of(forecast.made)).iloc[0]
+        row = luteal.forecast(source, today=to_date(forecast.made)).iloc[0]
         assert forecast[1:4] == tuple(to_days(row[["next_period", "low_80", "high_80"]].tolist()))
     assert [forecast.within for forecast in record.forecasts[:3]] == [True, False, True]
 

@@ -14,6 +14,7 @@ from luteal.auditing.privacy.memorisation import fourth_cycles
 from luteal.auditing.privacy.people import find_groups
 from luteal.auditing.privacy.verdict import CHECKS, judge, remarks
 from luteal.cohort import Cohort, Shard
+from luteal.cohort.split import split_of
 from luteal.events import objective
 from luteal.events.presets import PRESETS
 from luteal.events.tokens import CE, CS, END, START, Timelines
@@ -21,7 +22,6 @@ from luteal.events.train import train
 from luteal.io import sorter
 from luteal.report.frame import render
 from luteal.report.privacy_figures import privacy_figures
-from luteal.stats.split import split_of
 
 
 def rng():

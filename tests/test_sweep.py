@@ -8,12 +8,12 @@ from test_several_processes import torchrun
 import luteal
 from luteal.api.fertility_sweep import sweep
 from luteal.cohort import Cohort
+from luteal.cohort.split import TEST, TRAIN, split_of
 from luteal.errors import LutealError
 from luteal.ovulation.sweep import run
 from luteal.ovulation.sweep.grid import read_grid
 from luteal.ovulation.sweep.selection import winner
 from luteal.ovulation.thesis import store
-from luteal.stats.split import TEST, TRAIN, split_of
 
 GRID = """
 epochs = 1

@@ -11,6 +11,7 @@ from torch.nn import functional
 import luteal
 from luteal.cohort import Cohort
 from luteal.cohort.readings import SENSORS
+from luteal.cohort.split import TRAIN, split_of
 from luteal.cycle import find_cycles
 from luteal.errors import LutealError
 from luteal.ovulation.days import find_days
@@ -19,7 +20,6 @@ from luteal.ovulation.presets import THESIS_PRESETS, settings_for
 from luteal.ovulation.thesis import batches
 from luteal.ovulation.thesis.architectures import Attentive, Downsampler
 from luteal.ovulation.train import lessons_of
-from luteal.stats.split import TRAIN, split_of
 from luteal.training import distributed
 
 SMALL = {"width": 8, "window": 10}

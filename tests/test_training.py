@@ -8,10 +8,10 @@ import torch
 from logs import cohort_of, periods
 
 import luteal
+from luteal.cohort.split import FOLDS, split_of
 from luteal.events import train as training
 from luteal.events.adapt import adapt
 from luteal.events.presets import PRESETS
-from luteal.stats.split import FOLDS, split_of
 from luteal.training import loop
 from luteal.training.muon import orthogonalise
 from luteal.training.recipe import Recipe

@@ -50,6 +50,10 @@ class Cycles:
         """The cycles that count: closed and not excluded."""
         return self.closed & ~self.excluded
 
+    def ends_by(self, last: Array) -> Array:
+        """Each cycle's last day, if an open one runs to its person's `last`."""
+        return np.where(self.closed, self.end, last[self.person])
+
     def containing(self, person: Array, day: Array) -> Array:
         """The index of the cycle in which each day falls, or -1 before a first period."""
         starts = ragged.person_day(self.person, self.start)

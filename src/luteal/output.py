@@ -17,6 +17,8 @@ from typing import IO, Any
 from luteal.errors import LutealError
 
 Location = str | PathLike[str]
+REPORT = "report.html"
+"""The page in an audit's or an evaluation's folder."""
 LOCK, REPLACED = "lock", "old"
 OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

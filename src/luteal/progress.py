@@ -35,3 +35,17 @@ def progress(job: str) -> Iterator[Report]:
             log.info("%s %.0f%% %s", job, 100 * done, note)
 
     yield report
+
+
+@contextmanager
+def counting(job: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Progress through `total` things: it is told how many more are done."""
+    done = 0
+
+    def count(more: int) -> None:
+        nonlocal done
+        done += more
+        report(done / max(total, 1), "")
+
+    with progress(job) as report:
+        yield count

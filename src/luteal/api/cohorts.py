@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from luteal.api.checks import checked
+from luteal.arguments import checked
 from luteal.cohort import Cohort
 from luteal.cycle import cycle_table, daily_table
 from luteal.io import Source, read

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 
-from luteal.api.checks import checked
+from luteal.arguments import checked
 from luteal.cohort.schema import Array
-from luteal.errors import LutealError, require
+from luteal.cohort.split import TEST, TRAIN, VALIDATION, split_of
+from luteal.errors import LutealError
 from luteal.io import Source, export_csv, export_meds, read
 from luteal.output import Location
-from luteal.stats.split import TEST, TRAIN, VALIDATION, split_of
 
 ExportFormat = Literal["csv", "meds", "onnx"]
 MEDS_SPLITS = {TRAIN: "train", VALIDATION: "tuning", TEST: "held_out"}
@@ -25,8 +25,6 @@ def export(
 
     For `onnx`, the source is a model's folder, "starter" or "fertility-starter".
     """
-    formats = get_args(ExportFormat)
-    require(format in formats, f"there is no export format {format!r}; use {', '.join(formats)}")
     if format == "onnx":
         from luteal.api.onnx import export_onnx
 

@@ -5,23 +5,24 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import pandas as pd
 
-from luteal.api.checks import check_budget, check_draw, checked
 from luteal.api.fertility_labels import Reference, reference_table, warn_of_unused
+from luteal.arguments import checked
 from luteal.cohort import Cohort
+from luteal.cohort.split import SMALL_COHORT, SMALL_COHORT_ADVICE
 from luteal.errors import require
 from luteal.io import Source, read
 from luteal.output import Location
 from luteal.ovulation.cleaning import filter_counts
 from luteal.ovulation.groups import in_groups
-from luteal.ovulation.predictions import MOST_DAYS_AHEAD, Estimator, prediction_table
+from luteal.ovulation.predictions import MOST_DAYS_AHEAD, prediction_table
 from luteal.ovulation.presets import settings_for
-from luteal.portable.runtime import EXPORT_FORMAT
-from luteal.progress import log, progress
-from luteal.stats.split import SMALL_COHORT
+from luteal.portable.runtime import ONNX_FORMAT
+from luteal.progress import counting, log
+from luteal.training.model_folder import locate
 
 if TYPE_CHECKING:
     from luteal.forecasting.tables import Today
@@ -34,20 +35,26 @@ ADAPTABLE = {"curve", "learning_rate", "batch_size"}
 def load(
     model: "Location | FertilityModel | None" = None, *, device: str | None = None
 ) -> "FertilityModel":
-    """Open a fertility model's folder; or, given None or "starter", the one that Luteal has."""
-    from luteal.ovulation.model import FertilityModel
+    """Open a fertility model's folder; or, given None or "starter", the one that Luteal has.
 
-    if isinstance(model, FertilityModel):
+    A folder from `export` opens without PyTorch, and can only predict.
+    """
+    if not isinstance(model, str | PathLike | None):
+        require(
+            hasattr(type(model), "cautious_threshold"),
+            f"this is a {type(model).__name__}; give a model of fertility, "
+            "from luteal.fertility.train",
+        )
         return model
-    require(
-        model is None or isinstance(model, str | PathLike),
-        f"this is a {type(model).__name__}; give a model of fertility, from luteal.fertility.train",
-    )
-    if model is None or (
-        str(model) in ("starter", "fertility-starter") and not Path(model).exists()
-    ):
+    if ONNX_FORMAT.holds(folder := locate(model, "fertility")):
+        from luteal.portable.model import ExportedModel
+
+        return cast("FertilityModel", ExportedModel.load(folder))
+    from luteal.ovulation.model import STARTER, FertilityModel
+
+    if folder == STARTER:
         return FertilityModel.starter(device)
-    return FertilityModel.load(model, device=device)
+    return FertilityModel.load(folder, device=device)
 
 
 @checked
@@ -63,33 +70,23 @@ def predict(
     Days run from her first period to her last entry, or to `today`, and then `ahead` more.
     Without a model, the starter estimates. None of this is medical advice or contraception.
     """
-    parts = predict_in_parts(read(source), model, ahead=ahead, today=today)
+    parts = predict_in_parts(read(source), load(model), ahead=ahead, today=today)
     return pd.concat(parts, ignore_index=True)
 
 
 def predict_in_parts(
-    cohort: Cohort, model: "Location | FertilityModel | None", *, ahead: int, today: "Today"
+    cohort: Cohort, model: "FertilityModel", *, ahead: int, today: "Today"
 ) -> Iterator[pd.DataFrame]:
     from luteal.forecasting.tables import parse_today
 
     require(ahead in range(MOST_DAYS_AHEAD + 1), f"ahead is {ahead}; give 0 to {MOST_DAYS_AHEAD}")
-    day, estimate, done = parse_today(today), _estimator(model), 0
-    counts: Counter[str] = Counter()
-    with progress("Estimating") as report:
+    day, counts = parse_today(today), Counter[str]()
+    with counting("Estimating", len(cohort)) as count:
         for shard in in_groups(cohort.shards(), ahead):
             counts.update(filter_counts(shard))
-            yield prediction_table(estimate, shard, today=day, ahead=ahead)
-            done += len(shard)
-            report(done / len(cohort), "")
+            yield prediction_table(model.estimate, shard, today=day, ahead=ahead)
+            count(len(shard))
     warn_of_unused(counts)
-
-
-def _estimator(model: "Location | FertilityModel | None") -> Estimator:
-    if isinstance(model, str | PathLike) and EXPORT_FORMAT.holds(Path(model)):
-        from luteal.portable.model import ExportedModel
-
-        return ExportedModel.load(Path(model)).estimate
-    return load(model).network.estimate
 
 
 @checked
@@ -122,9 +119,6 @@ def train(
         settings: Any of the preset's, such as `width=64` or `curve="wilcox-clinical"`.
     """
     require(not (preset and parent), "a preset trains from scratch; give it or --from, not both")
-    check_budget(minutes, epochs)
-    require(targets in ("labels", "truth"), f"targets is {targets!r}; use labels or truth")
-    check_draw(fold, seed)
     require(
         preset or set(settings) <= ADAPTABLE,
         "an adapted model keeps its shape; give --preset to change that",
@@ -135,7 +129,7 @@ def train(
     inherited = asdict(start.network.settings) if start else {"preset": preset}
     chosen, cohort = settings_for(**inherited | settings), read(source)
     if len(cohort) < SMALL_COHORT:
-        log.info("This cohort is small: one split says little, so compare --fold 0 to 3.")
+        log.info(SMALL_COHORT_ADVICE)
     return run(
         cohort,
         chosen,

@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from luteal.api.checks import check_draw
 from luteal.api.fertility import load
 from luteal.api.fertility_labels import Reference, reference_table
+from luteal.arguments import checked
 from luteal.errors import require
 from luteal.io import Source, read
 from luteal.output import Location
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Model: TypeAlias = "Location | FertilityModel | None"
 
 
+@checked
 def evaluate(
     source: Source,
     model: "Model | Sequence[Model] | Mapping[str, Model]" = None,
@@ -44,7 +45,6 @@ def evaluate(
         other_people: Vouch that none of these people trained the models.
         out: A folder for `report.html`, `evaluation.json` and the tables as CSV.
     """
-    check_draw(0 if fold is None else fold, seed)
     from luteal.evaluation.fertility import evaluation
 
     if out is not None:

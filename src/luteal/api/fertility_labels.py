@@ -2,22 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 
-from luteal.api.checks import checked
+from luteal.arguments import checked
 from luteal.cohort import Cohort
 from luteal.errors import require
 from luteal.io import Source, read
+from luteal.io.owners import ME
 from luteal.output import Location
 from luteal.ovulation.cleaning import UNUSED, filter_counts
 from luteal.ovulation.labeller import UNCALIBRATED, Calibration, label_table
-from luteal.progress import log, progress
-from luteal.stats.split import TRAIN
-
-if TYPE_CHECKING:
-    from luteal.io.dates import DateOrder
+from luteal.progress import counting, log
 
 Reference: TypeAlias = Location | pd.DataFrame
 
@@ -36,13 +33,11 @@ def label(source: Source, *, reference: Reference | None = None) -> pd.DataFrame
 
 def label_in_parts(cohort: Cohort, calibration: Calibration) -> Iterator[pd.DataFrame]:
     counts: Counter[str] = Counter()
-    done = 0
-    with progress("Labelling") as report:
+    with counting("Labelling", len(cohort)) as count:
         for shard in cohort.shards():
             counts.update(filter_counts(shard))
             yield label_table(shard, calibration)
-            done += len(shard)
-            report(done / max(len(cohort), 1), "")
+            count(len(shard))
     log.info("%s", "\n".join(f"{name.capitalize()}: {n:,}" for name, n in counts.items() if n))
     if not counts["cycles"]:
         log.warning("No period is logged, so there is no cycle to label; add a log of periods.")
@@ -58,16 +53,14 @@ def warn_of_unused(counts: Counter[str]) -> None:
             log.warning("Not used: %s (%.0f%% of all); %s.", reason, 100 * share, remedy)
 
 
-def reference_table(
-    cohort: Cohort, reference: Reference | None, date_order: "DateOrder | None" = None
-) -> pd.DataFrame | None:
+def reference_table(cohort: Cohort, reference: Reference | None) -> pd.DataFrame | None:
     """`user_id, ovulation`."""
     if reference is None:
         return None
     from luteal.io.reference import read_reference
 
-    table = read_reference(reference, date_order=date_order)
-    if len(cohort) == 1 and (table["user_id"] == "me").all():
+    table = read_reference(reference)
+    if len(cohort) == 1 and (table["user_id"] == ME).all():
         table = table.assign(user_id=cohort.users["user_id"][0])
     require(
         table["user_id"].isin(cohort.users["user_id"]).any(),
@@ -79,10 +72,9 @@ def reference_table(
 def calibrated(cohort: Cohort, reference: pd.DataFrame | None) -> Calibration:
     if reference is None:
         return UNCALIBRATED
-    from luteal.events.corpus import people_in
     from luteal.ovulation.reference import calibrate
 
-    calibration, cycles = calibrate(people_in(cohort, TRAIN, 0), reference)
+    calibration, cycles = calibrate(cohort, reference)
     if cycles:
         log.info(
             "Calibrated on %d training cycles: labels move %+.1f days.", cycles, calibration.shift

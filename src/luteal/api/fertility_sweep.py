@@ -6,8 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
-from luteal.api.checks import check_draw, checked
 from luteal.api.fertility_labels import Reference, reference_table
+from luteal.arguments import checked
 from luteal.errors import require
 from luteal.io import Source, read
 from luteal.output import Location
@@ -40,13 +40,10 @@ def sweep(
         minutes: With `epochs`, a limit on each run in place of the grid's.
         force: Start afresh, in place of an earlier sweep.
     """
-    from luteal.ovulation.sweep.grid import check_limits, read_grid
+    from luteal.ovulation.sweep.grid import read_grid
     from luteal.ovulation.sweep.run import sweep as run
     from luteal.training.device import choose_device
 
-    check_limits(minutes, epochs)
-    require(targets in ("labels", "truth"), f"targets is {targets!r}; use labels or truth")
-    check_draw(fold, seed)
     choose_device(device)
     chosen, cohort = read_grid(grid), read(source)
     require(cohort.temperature_count, "these people have no temperatures to learn from")

@@ -1,13 +1,12 @@
 """Verbs that look ahead."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from luteal.api.checks import checked
 from luteal.api.models import load
+from luteal.arguments import checked
 from luteal.cohort import Cohort
 from luteal.errors import require
 from luteal.io import Source, check_table_target, read, write_table
@@ -16,7 +15,7 @@ from luteal.output import Location
 if TYPE_CHECKING:
     from luteal.events.model import EventModel
     from luteal.forecasting.tables import Today
-    from luteal.personal.headline import Headline
+    from luteal.personal.page import Page
 
 
 @checked
@@ -42,11 +41,14 @@ def forecast(
     """
     check_out(out, daily=daily, force=force)
     cohort, model = pick(read(source), user), load(model)
+    from luteal.forecasting.tables import forecast_tables, summary_table
+
     if out is not None and is_page(out):
-        draw_page(cohort, model, today=today, out=out, force=force)
-    parts = forecast_in_parts(cohort, model, today=today, daily=daily, seed=seed)
+        page = draw_page(cohort, model, today=today, out=out, force=force)
+        return summary_table(page.person.outlook)
+    parts = forecast_tables(model, cohort, today, daily=daily, seed=seed)
     table = pd.concat(parts, ignore_index=True)
-    if out is not None and not is_page(out):
+    if out is not None:
         write_table(table, out, private=cohort.is_real, force=force)
     return table
 
@@ -76,13 +78,8 @@ def pick(cohort: Cohort, user: str | None) -> Cohort:
 
 
 def draw_page(
-    cohort: Cohort,
-    model: "Location | EventModel | None",
-    *,
-    today: "Today",
-    out: Location,
-    force: bool,
-) -> "Headline":
+    cohort: Cohort, model: "EventModel", *, today: "Today", out: Location, force: bool
+) -> "Page":
     require(
         len(cohort) == 1,
         f"a page is for one person, and this source has {len(cohort):,}; pick one with --user ID",
@@ -92,30 +89,13 @@ def draw_page(
     from luteal.report.personal import personal_page
     from luteal.report.personal_file import save_page
 
-    content = page(cohort, load(model), today)
+    content = page(cohort, model, today)
     save_page(personal_page(content), Path(out), force=force)
-    return content.headline
+    return content
 
 
 def has_headline(cohort: Cohort) -> bool:
     return len(cohort) == 1 and bool(cohort.users["dates_known"].all())
-
-
-def headline_of(
-    cohort: Cohort, model: "Location | EventModel | None", *, today: "Today"
-) -> "Headline":
-    from luteal.personal.headline import headline
-    from luteal.personal.person import Person
-
-    return headline(Person.of(cohort, load(model), today))
-
-
-def forecast_in_parts(
-    cohort: Cohort, model: "Location | EventModel | None", *, today: "Today", daily: bool, seed: int
-) -> Iterator[pd.DataFrame]:
-    from luteal.forecasting.tables import forecast_tables
-
-    return forecast_tables(load(model), cohort, today, daily=daily, seed=seed)
 
 
 @checked
@@ -123,12 +103,7 @@ def embed(
     source: Source, model: "Location | EventModel | None" = None, *, today: "Today" = None
 ) -> pd.DataFrame:
     """A vector per person, from what she had logged by `today`: `user_id, e0, e1, ...`."""
-    return pd.concat(embed_in_parts(read(source), load(model), today=today), ignore_index=True)
-
-
-def embed_in_parts(
-    cohort: Cohort, model: "EventModel", *, today: "Today"
-) -> Iterator[pd.DataFrame]:
     from luteal.forecasting.embedding import embedding_tables
 
-    return embedding_tables(model, cohort, today)
+    cohort = read(source)
+    return pd.concat(embedding_tables(load(model), cohort, today), ignore_index=True)

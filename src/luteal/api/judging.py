@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from luteal.api.checks import checked
 from luteal.api.models import load
+from luteal.arguments import checked
 from luteal.errors import require
 from luteal.evaluation.tasks.standard import TASKS
 from luteal.evaluation.tasks.task import Task
@@ -38,14 +38,14 @@ def audit(
     """
     from luteal.report.audit import AUDIT_FORMAT, write_audit
 
-    require(seed >= 0, f"seed is {seed}; give 0 or more")
     if out is not None:
         AUDIT_FORMAT.check_target(Path(out), force=force)
-    cohort, shared = read(source), None if synthetic is None else read(synthetic)
+    model, cohort = load(model), read(source)
+    shared = None if synthetic is None else read(synthetic)
 
     from luteal.auditing.audit import audit as run_audit
 
-    result = run_audit(load(model), cohort, shared, heat_map=heat_map, seed=seed)
+    result = run_audit(model, cohort, shared, heat_map=heat_map, seed=seed)
     if out is not None:
         write_audit(result, Path(out), force=force)
     return result
@@ -76,15 +76,14 @@ def evaluate(
         out: A folder for `evaluation.json`, the tables as CSV and `report.html`.
     """
     require(all(isinstance(task, Task) for task in tasks), "give tasks as luteal.Task objects")
-    require(min_cycles >= 0 and seed >= 0, "min cycles and seed must be 0 or more")
     from luteal.evaluation import evaluation
     from luteal.report.evaluation import save_evaluation
 
     if out is not None:
         evaluation.EVALUATION_FORMAT.check_target(Path(out), force=force)
-    cohort = read(source)
+    model, cohort = load(model), read(source)
     result = evaluation.evaluate(
-        load(model),
+        model,
         cohort,
         tasks,
         full=full,

@@ -4,15 +4,16 @@ from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, cast, get_args
+from typing import TYPE_CHECKING, cast
 
-from luteal.api.checks import check_budget, check_draw, checked
+from luteal.arguments import checked
+from luteal.cohort.split import SMALL_COHORT
 from luteal.errors import require
 from luteal.events.presets import DEFAULT_PRESET, PRESETS
 from luteal.io import Source, read
 from luteal.output import Location
-from luteal.portable.runtime import EXPORT_FORMAT
-from luteal.stats.split import SMALL_COHORT
+from luteal.portable.runtime import ONNX_FORMAT
+from luteal.training.model_folder import locate
 from luteal.training.recipe import Keep
 
 if TYPE_CHECKING:
@@ -27,21 +28,21 @@ def load(
 
     A folder from `export` opens without PyTorch, and can only forecast.
     """
-    if model is not None and not isinstance(model, str | PathLike):
+    if not isinstance(model, str | PathLike | None):
         require(
             hasattr(type(model), "period_forecaster"),
             f"this is a {type(model).__name__}; give a model of events, from luteal.train",
         )
         return model
-    if model is not None and EXPORT_FORMAT.holds(Path(model)):
+    if ONNX_FORMAT.holds(folder := locate(model, "events")):
         from luteal.portable.model import ExportedModel
 
-        return cast("EventModel", ExportedModel.load(Path(model)))
-    from luteal.events.model import EventModel
+        return cast("EventModel", ExportedModel.load(folder))
+    from luteal.events.model import STARTER, EventModel
 
-    if model is None or (str(model) == "starter" and not Path(model).exists()):
-        return EventModel.starter(device)
-    return EventModel.load(model, device=device)
+    return (
+        EventModel.starter(device) if folder == STARTER else EventModel.load(folder, device=device)
+    )
 
 
 @checked
@@ -77,16 +78,11 @@ def train(
     """
     require(not (preset and parent), "a preset trains from scratch; give it or --from, not both")
     require(preset in (None, *PRESETS), f"there is no preset {preset!r}; use {', '.join(PRESETS)}")
-    check_budget(minutes, epochs)
-    require(keep in get_args(Keep), f"keep is {keep!r}; use best or last")
-    require(epsilon is None or 0 < epsilon <= 1000, f"epsilon is {epsilon}; give above 0, to 1000")
     require(delta is None or epsilon is not None, "delta goes with --epsilon; give that too")
-    require(delta is None or 1e-30 <= delta < 1, f"delta is {delta}; give from 1e-30 to below 1")
     require(
         epsilon is None or find_spec("opacus"),
         "--epsilon needs Opacus; install it with: pip install opacus",
     )
-    check_draw(fold, seed)
     cohort = read(source)
 
     if epsilon is None:

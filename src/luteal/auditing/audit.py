@@ -7,6 +7,7 @@ from luteal.auditing.fidelity.summaries import PROMPT_CYCLES
 from luteal.auditing.privacy import assess_privacy
 from luteal.cohort import Cohort
 from luteal.cohort.schema import OPEN_END
+from luteal.cohort.split import TEST
 from luteal.cycle import find_cycles
 from luteal.events.corpus import people_in
 from luteal.events.model import EventModel
@@ -15,7 +16,6 @@ from luteal.stats.bootstrap import DRAWS, LEVEL
 from luteal.stats.distances import LOG_BASE
 from luteal.stats.engagement import day_after_cycles
 from luteal.stats.sampling import at_most, full_shards
-from luteal.stats.split import TEST
 
 FEWEST_GENERATED, MOST_GENERATED = 1_000, 20_000
 MOST_CONTINUED = 2_000

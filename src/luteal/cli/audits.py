@@ -6,7 +6,17 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer, echo
 
 import luteal
-from luteal.cli.options import Columns, DateOrder, Force, ModelFolder, Seed, Sources, parse_columns
+from luteal.cli.options import (
+    Columns,
+    DateOrder,
+    Device,
+    Force,
+    ModelFolder,
+    Seed,
+    Sources,
+    read_sources,
+)
+from luteal.output import REPORT
 
 EXIT_CODES = {"pass": 0, "fail": 3, "inconclusive": 4}
 MOST_REASONS = 4
@@ -28,16 +38,21 @@ def audit(
         Option("--heat-map", help="Show real people's logged days; the report is then private."),
     ] = False,
     seed: Seed = 0,
+    device: Device = None,
     columns: Columns = None,
     date_order: DateOrder = None,
     force: Force = False,
 ) -> None:
     """Judge privacy and fidelity. Exits 3 if privacy fails, and 4 if it is inconclusive."""
-    from luteal.report.audit import REPORT
 
-    cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
     result = luteal.audit(
-        model, cohort, synthetic=synthetic, out=out, heat_map=heat_map, seed=seed, force=force
+        luteal.load(model, device=device),
+        read_sources(sources, columns, date_order),
+        synthetic=synthetic,
+        out=out,
+        heat_map=heat_map,
+        seed=seed,
+        force=force,
     )
     echo(f"{describe_audit(result)}\nWrote {out / REPORT}")
     raise Exit(EXIT_CODES[result["privacy"]["verdict"]])

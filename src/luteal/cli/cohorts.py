@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from typer import Option, Typer, echo
 
-import luteal
 from luteal.cli.options import (
     CohortOut,
     Columns,
@@ -14,7 +13,7 @@ from luteal.cli.options import (
     Sources,
     TableOut,
     emit,
-    parse_columns,
+    read_sources,
 )
 
 app = Typer()
@@ -38,10 +37,10 @@ def import_(
     """Read tables and apps' exports into a cohort folder."""
     from luteal.io import describe_import
 
-    cohort = luteal.read(
+    cohort = read_sources(
         sources,
-        columns=parse_columns(columns),
-        date_order=date_order,
+        columns,
+        date_order,
         user_from=user_from,
         drop_users=drop_users,
         out=out,
@@ -62,5 +61,5 @@ def cycles(
     """List everyone's cycles."""
     from luteal.api.cohorts import cycles_in_parts
 
-    cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
+    cohort = read_sources(sources, columns, date_order)
     emit(cycles_in_parts(cohort, daily=daily), out, private=cohort.is_real, force=force)

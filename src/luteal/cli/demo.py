@@ -7,8 +7,13 @@ from typer import Option, Typer, echo
 
 import luteal
 from luteal.cli.audits import describe_audit
-from luteal.cli.options import Force, Seed, emit
-from luteal.output import FolderFormat
+from luteal.cli.options import (
+    FolderOut,
+    Force,
+    Seed,
+    emit,
+)
+from luteal.output import REPORT, FolderFormat
 
 app = Typer()
 PAGE = "me.html"
@@ -17,7 +22,7 @@ MOST_MEASURED = 500
 
 @app.command()
 def demo(
-    out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("luteal-demo"),
+    out: FolderOut = Path("luteal-demo"),
     users: Annotated[int, Option(help="How many people to simulate and to generate.")] = 5_000,
     minutes: Annotated[float, Option(help="How long to train.")] = 2,
     seed: Seed = 0,
@@ -26,7 +31,7 @@ def demo(
     """Simulate people, train on them, generate others, forecast, audit, and date ovulation."""
     from luteal.cohort import COHORT_FORMAT
     from luteal.evaluation.fertility.evaluation import EVALUATION_FORMAT
-    from luteal.report.audit import AUDIT_FORMAT, REPORT
+    from luteal.report.audit import AUDIT_FORMAT
     from luteal.stats.overview import overview
     from luteal.training.model_folder import MODEL_FORMAT
 

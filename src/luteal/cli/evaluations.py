@@ -1,6 +1,5 @@
 """Commands that measure a model, and give its view of people to other tools."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option, Typer, echo
@@ -10,16 +9,19 @@ from luteal.cli.options import (
     Columns,
     DateOrder,
     Device,
+    FolderOut,
     Force,
     ModelFolder,
     ModelOption,
+    OtherPeople,
     Seed,
     Sources,
     TableOut,
     Today,
     emit,
-    parse_columns,
+    read_sources,
 )
+from luteal.output import REPORT
 
 app = Typer()
 
@@ -28,16 +30,14 @@ app = Typer()
 def evaluate(
     model: ModelFolder,
     sources: Sources,
-    out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")],
+    out: FolderOut,
     full: Annotated[
         bool, Option("--full", help="Every strategy in every sweep, on more people. Slow.")
     ] = False,
     min_cycles: Annotated[
         int, Option(min=0, help="Backtest the cycles that follow at least this many.")
     ] = 3,
-    other_people: Annotated[
-        bool, Option("--other-people", help="Vouch that none of these people trained the model.")
-    ] = False,
+    other_people: OtherPeople = False,
     seed: Seed = 0,
     device: Device = None,
     columns: Columns = None,
@@ -47,7 +47,7 @@ def evaluate(
     """Score a model on six tasks and a next-period backtest, beside baselines."""
     luteal.evaluate(
         luteal.load(model, device=device),
-        luteal.read(sources, columns=parse_columns(columns), date_order=date_order),
+        read_sources(sources, columns, date_order),
         full=full,
         min_cycles=min_cycles,
         other_people=other_people,
@@ -55,7 +55,7 @@ def evaluate(
         out=out,
         force=force,
     )
-    echo(f"Wrote the evaluation; open {out / 'report.html'}")
+    echo(f"Wrote the evaluation; open {out / REPORT}")
 
 
 @app.command()
@@ -70,8 +70,8 @@ def embed(
     force: Force = False,
 ) -> None:
     """Give each person a vector that sums up her log. It is as private as the log."""
-    from luteal.api.forecasts import embed_in_parts
+    from luteal.forecasting.embedding import embedding_tables
 
-    cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
-    tables = embed_in_parts(cohort, luteal.load(model, device=device), today=today)
+    cohort = read_sources(sources, columns, date_order)
+    tables = embedding_tables(luteal.load(model, device=device), cohort, today)
     emit(tables, out, private=cohort.is_real, force=force)

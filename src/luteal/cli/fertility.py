@@ -1,6 +1,5 @@
 """Commands that date ovulation and estimate the fertile window."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Option, Typer, echo
@@ -11,23 +10,27 @@ from luteal.cli.options import (
     Columns,
     DateOrder,
     Device,
+    Epochs,
+    Fold,
     Force,
+    Minutes,
     ModelOption,
+    ModelOut,
+    Parent,
+    Reference,
     Seed,
     Sources,
     TableOut,
+    Targets,
     emit,
-    parse_columns,
+    read_reference,
+    read_sources,
 )
 
 app = Typer(
     help="Ovulation and the fertile window, from temperatures. Not contraception.",
     no_args_is_help=True,
 )
-
-Reference = Annotated[
-    Path | None, Option(metavar="FILE", help="Ovulation dates or LH tests; never a model's input.")
-]
 
 
 @app.command()
@@ -47,8 +50,8 @@ def label(
         reference_table,
     )
 
-    cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
-    dated = reference_table(cohort, reference, date_order)
+    cohort = read_sources(sources, columns, date_order)
+    dated = reference_table(cohort, read_reference(reference, date_order))
     calibration = calibrated(cohort, dated)
     emit(label_in_parts(cohort, calibration), out, private=cohort.is_real, force=force)
     if dated is not None:
@@ -64,29 +67,28 @@ def predict(
         str, Option(metavar="DATE|last", help="End on this day, and ignore later entries.")
     ] = "last",
     out: TableOut = None,
+    device: Device = None,
     columns: Columns = None,
     date_order: DateOrder = None,
     force: Force = False,
 ) -> None:
     """Estimate fertility on each day, from what was known by 09:00. Not contraception."""
-    from luteal.api.fertility import predict_in_parts
+    from luteal.api.fertility import load, predict_in_parts
 
-    cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
-    tables = predict_in_parts(cohort, model, ahead=ahead, today=today)
+    cohort = read_sources(sources, columns, date_order)
+    tables = predict_in_parts(cohort, load(model, device=device), ahead=ahead, today=today)
     emit(tables, out, private=cohort.is_real, force=force)
 
 
 @app.command()
 def train(
     sources: Sources,
-    out: Annotated[Path, Option(metavar="MODEL", help="The model folder to write.")],
+    out: ModelOut,
     preset: Annotated[
         Literal["default", "lstm", "transformer", "conv-lstm", "conv-transformer"] | None,
         Option(help="Train this from scratch. Without it, the starter is adapted."),
     ] = None,
-    parent: Annotated[
-        Path | None, Option("--from", metavar="MODEL", help="Adapt this model to the cohort.")
-    ] = None,
+    parent: Parent = None,
     changes: Annotated[
         list[str] | None,
         Option("--set", metavar="NAME=VALUE", help="Change one of the preset's settings."),
@@ -96,12 +98,10 @@ def train(
         Option(help="What fertility is the chance of.  [default: wilcox-conception]"),
     ] = None,
     reference: Reference = None,
-    targets: Annotated[
-        Literal["labels", "truth"], Option(help="The labeller's days, or the simulator's.")
-    ] = "labels",
-    minutes: Annotated[float | None, Option(help="A time budget.")] = None,
-    epochs: Annotated[int | None, Option(help="At most this many passes over the data.")] = None,
-    fold: Annotated[int, Option(help="0 to 3; each holds out other people.")] = 0,
+    targets: Targets = "labels",
+    minutes: Minutes = None,
+    epochs: Epochs = None,
+    fold: Fold = 0,
     seed: Seed = 0,
     device: Device = None,
     columns: Columns = None,
@@ -109,15 +109,12 @@ def train(
     force: Force = False,
 ) -> None:
     """Train a fertility model. Run it again to resume after a kill."""
-    from luteal.api.fertility_labels import reference_table
-
     settings = _settings(changes or []) | ({"curve": curve} if curve else {})
-    cohort = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
     model = luteal.fertility.train(
-        cohort,
+        read_sources(sources, columns, date_order),
         preset=preset,
         parent=parent,
-        reference=reference_table(cohort, reference, date_order),
+        reference=read_reference(reference, date_order),
         targets=targets,
         minutes=minutes,
         epochs=epochs,

@@ -1,12 +1,23 @@
 """The command that searches over a fertility model's settings."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option, Typer, echo
 
-import luteal
-from luteal.cli.options import Columns, DateOrder, Device, Force, Seed, Sources, parse_columns
+from luteal.cli.options import (
+    Columns,
+    DateOrder,
+    Device,
+    Fold,
+    Force,
+    Reference,
+    Seed,
+    Sources,
+    Targets,
+    read_reference,
+    read_sources,
+)
 
 app = Typer()
 
@@ -18,15 +29,11 @@ def sweep(
     grid: Annotated[
         str, Option(metavar="quick|thesis|FILE.toml", help="The stages, and what each varies.")
     ] = "quick",
-    reference: Annotated[
-        Path | None, Option(metavar="FILE", help="Ovulation dates or LH tests; never an input.")
-    ] = None,
-    targets: Annotated[
-        Literal["labels", "truth"], Option(help="The labeller's days, or the simulator's.")
-    ] = "labels",
+    reference: Reference = None,
+    targets: Targets = "labels",
     minutes: Annotated[float | None, Option(help="For each run, not the grid's limit.")] = None,
     epochs: Annotated[int | None, Option(help="For each run, not the grid's limit.")] = None,
-    fold: Annotated[int, Option(help="0 to 3; each holds out other people.")] = 0,
+    fold: Fold = 0,
     seed: Seed = 0,
     device: Device = None,
     columns: Columns = None,
@@ -35,13 +42,12 @@ def sweep(
 ) -> None:
     """Train a grid of fertility models and keep the best. Run it again to resume after a kill."""
     from luteal.api.fertility_sweep import sweep as run
-    from luteal.io.reference import read_reference
 
     table = run(
-        luteal.read(sources, columns=parse_columns(columns), date_order=date_order),
+        read_sources(sources, columns, date_order),
         out,
         grid=grid,
-        reference=None if reference is None else read_reference(reference, date_order=date_order),
+        reference=read_reference(reference, date_order),
         targets=targets,
         minutes=minutes,
         epochs=epochs,

@@ -10,13 +10,14 @@ import luteal
 from luteal.cli.options import (
     Columns,
     DateOrder,
+    Device,
     Force,
     ModelOption,
     Seed,
     Sources,
     Today,
     emit,
-    parse_columns,
+    read_sources,
 )
 
 CAUTION = "Not medical advice or contraception."
@@ -40,20 +41,26 @@ def forecast(
     columns: Columns = None,
     date_order: DateOrder = None,
     seed: Seed = 0,
+    device: Device = None,
     force: Force = False,
 ) -> None:
     """Estimate each person's next period. Not medical advice or contraception."""
     from luteal.api import forecasts
 
     forecasts.check_out(out, daily=daily, force=force)
-    everyone = luteal.read(sources, columns=parse_columns(columns), date_order=date_order)
-    cohort = forecasts.pick(everyone, user)
+    cohort = forecasts.pick(read_sources(sources, columns, date_order), user)
+    loaded = luteal.load(model, device=device)
     if out is not None and forecasts.is_page(out):
-        headline = forecasts.draw_page(cohort, model, today=today, out=out, force=force)
-        echo(f"{headline}\n{CAUTION} Your page is at {out}")
+        page = forecasts.draw_page(cohort, loaded, today=today, out=out, force=force)
+        echo(f"{page.headline}\n{CAUTION} Your page is at {out}")
     elif out is None and not daily and sys.stdout.isatty() and forecasts.has_headline(cohort):
-        headline = forecasts.headline_of(cohort, model, today=today)
-        echo(f"{headline}\n{CAUTION} For a page with more, add --out me.html")
+        from luteal.personal.headline import headline
+        from luteal.personal.person import Person
+
+        echo(headline(Person.of(cohort, loaded, today)))
+        echo(f"{CAUTION} For a page with more, add --out me.html")
     else:
-        tables = forecasts.forecast_in_parts(cohort, model, today=today, daily=daily, seed=seed)
+        from luteal.forecasting.tables import forecast_tables
+
+        tables = forecast_tables(loaded, cohort, today, daily=daily, seed=seed)
         emit(tables, out, private=cohort.is_real, force=force)

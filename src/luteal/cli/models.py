@@ -11,11 +11,16 @@ from luteal.cli.options import (
     Columns,
     DateOrder,
     Device,
+    Epochs,
+    Fold,
     Force,
+    Minutes,
     ModelFolder,
+    ModelOut,
+    Parent,
     Seed,
     Sources,
-    parse_columns,
+    read_sources,
 )
 from luteal.errors import require
 
@@ -25,15 +30,13 @@ app = Typer()
 @app.command()
 def train(
     sources: Sources,
-    out: Annotated[Path, Option(metavar="MODEL", help="The model folder to write.")],
+    out: ModelOut,
     preset: Annotated[
         Literal["tiny", "small", "paper"] | None, Option(help="Train this size from scratch.")
     ] = None,
-    parent: Annotated[
-        Path | None, Option("--from", metavar="MODEL", help="Adapt this model to the cohort.")
-    ] = None,
-    minutes: Annotated[float | None, Option(help="A time budget.")] = None,
-    epochs: Annotated[int | None, Option(help="At most this many passes over the data.")] = None,
+    parent: Parent = None,
+    minutes: Minutes = None,
+    epochs: Epochs = None,
     keep: Annotated[
         Literal["best", "last"], Option(help="Which weights: best by validation loss, or last.")
     ] = "best",
@@ -44,7 +47,7 @@ def train(
     delta: Annotated[
         float | None, Option(help="With --epsilon.  [default: 1e-5, or 1/(10N) if smaller]")
     ] = None,
-    fold: Annotated[int, Option(help="0 to 3; each holds out other people.")] = 0,
+    fold: Fold = 0,
     seed: Seed = 0,
     device: Device = None,
     columns: Columns = None,
@@ -53,7 +56,7 @@ def train(
 ) -> None:
     """Train a model of cycles and symptoms. Run it again to resume after a kill."""
     model = luteal.train(
-        luteal.read(sources, columns=parse_columns(columns), date_order=date_order),
+        read_sources(sources, columns, date_order),
         preset=preset,
         parent=parent,
         minutes=minutes,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -88,6 +89,13 @@ class Readings:
         """Each reading's index in `SENSORS`."""
         kinds = [SENSORS.index(entry.sensor) for entry in self.all_series]
         return np.array(kinds, dtype=np.int8)[self.series]
+
+    @cached_property
+    def out_of_range(self) -> tuple[Array, Array]:
+        """Which are not plausible for their sensor, and which of those are too cold."""
+        limits = np.array([PLAUSIBLE_CELSIUS[each.sensor] for each in self.all_series], np.float32)
+        low, high = (limit[self.series] for limit in limits.reshape(-1, 2).T)
+        return ~((self.celsius >= low) & (self.celsius <= high)), self.celsius < low
 
     def keep(self, keep: Array) -> Self:
         """Only the marked readings."""

@@ -1,5 +1,6 @@
 """The columns and fixed words of a cohort's tables."""
 
+import datetime
 import re
 from typing import Any, NamedTuple
 
@@ -48,6 +49,7 @@ HORMONAL_METHODS = frozenset(
     | {"pill", "progestin_pill", "ring"}
 )
 
+_EPOCH = datetime.date(1970, 1, 1).toordinal()
 PLACEHOLDER_DAY = int(np.datetime64("2000-01-01").astype(int))
 """Where a history starts when its source has no dates."""
 
@@ -74,6 +76,15 @@ def complete_users(users: pd.DataFrame) -> pd.DataFrame:
     absent = {name: blank for name, (_, blank) in USER_COLUMNS.items() if name not in users}
     types = {name: dtype for name, (dtype, _) in USER_COLUMNS.items()}
     return users.assign(**absent)[list(USER_COLUMNS)].astype(types).reset_index(drop=True)
+
+
+def to_day(date: datetime.date) -> int:
+    """`to_days` for one date."""
+    return date.toordinal() - _EPOCH
+
+
+def to_date(day: int) -> datetime.date:
+    return datetime.date.fromordinal(_EPOCH + int(day))
 
 
 def to_days(dates: Any) -> Array:

@@ -19,6 +19,7 @@ from luteal.cohort.schema import (
     Array,
     Item,
     complete_users,
+    is_free_text,
     to_dates,
     to_days,
 )
@@ -191,6 +192,17 @@ class Shard:
         has_spans = self.in_span([HORMONAL], person, np.full_like(day, -OPEN_END), day)
         by_method = self.users["birth_control"].isin(HORMONAL_METHODS).to_numpy()[person]
         return np.where(has_spans, self.in_span([HORMONAL], person, day, day), by_method)
+
+    def on_hormones_between(self, person: Array, first: Array, last: Array) -> Array:
+        """Whether she does on any day of each stretch."""
+        return self.on_hormones(first, person) | self.in_span([HORMONAL], person, first, last)
+
+    def age_on(self, day: Array, person: Array | slice = slice(None)) -> Array:
+        """In years; NaN if unknown. Without `person`, there is one day for each person."""
+        return self.users["age"].to_numpy()[person] + (day - self.first_day[person]) / 365.25
+
+    def without_free_text(self) -> Self:
+        return self.keep_events(~self.matches(lambda item: is_free_text(item.category)))
 
     def keep_events(self, keep: Array) -> Self:
         """The same people, with only the marked events."""

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from luteal.cohort import Cohort
+from luteal.cohort.split import SMALL_COHORT
 from luteal.errors import require
 from luteal.evaluation.next_period.backtest import TooFewCycles, backtest, is_cross_fitted
 from luteal.evaluation.next_period.forecaster import model_forecaster
@@ -18,12 +19,10 @@ from luteal.evaluation.tasks.plan import FULL, QUICK, QUICK_SMALL
 from luteal.evaluation.tasks.task import Task
 from luteal.evaluation.unseen import unseen_people
 from luteal.events.model import EventModel
-from luteal.output import FolderFormat
+from luteal.output import REPORT, FolderFormat
 from luteal.progress import log
 from luteal.stats.sampling import at_most
-from luteal.stats.split import SMALL_COHORT
 
-REPORT = "report.html"
 TABLES = ("tasks", "next_period", "next_period_by_day", "next_period_by_group")
 EVALUATION_FORMAT = FolderFormat(
     kind="evaluation",

@@ -27,8 +27,8 @@ class Past(NamedTuple):
         back = np.searchsorted(person, person, side="right") - np.arange(len(person)) - 1
         table = np.full((len(shard), max(back.max(initial=0) + 1, RECENT)), np.nan)
         table[person, back] = values[known]
-        age = shard.users["age"] + (today - shard.first_day) / 365.25
-        return cls(table, np.column_stack([age, shard.users["bmi"], shard.on_hormones(today)]))
+        profile = [shard.age_on(today), shard.users["bmi"], shard.on_hormones(today)]
+        return cls(table, np.column_stack(profile))
 
     def take(self, rows: Array) -> "Past":
         return Past(self.values[rows], self.profile[rows])

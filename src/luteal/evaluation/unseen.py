@@ -6,8 +6,8 @@ import numpy as np
 
 from luteal.cohort import Cohort
 from luteal.cohort.schema import Array
+from luteal.cohort.split import TEST, split_of
 from luteal.errors import require
-from luteal.stats.split import TEST, split_of
 
 
 class Trained(Protocol):

@@ -8,9 +8,10 @@ from scipy import stats
 
 from luteal.cohort import Shard
 from luteal.cohort.schema import Array
+from luteal.events.attention import PackedAttention
 from luteal.events.codec import encode
 from luteal.events.machine import CYCLE_DAY, NEVER
-from luteal.events.network import Network, PackedAttention
+from luteal.events.network import Network
 from luteal.events.readout import BATCH_TOKENS
 from luteal.events.windows import all_windows, in_batches, pack
 from luteal.training.device import to_device

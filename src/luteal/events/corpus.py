@@ -6,11 +6,11 @@ import numpy as np
 
 from luteal.cohort import Cohort, Shard
 from luteal.cohort.schema import Array
+from luteal.cohort.split import split_of
 from luteal.cycle import find_cycles
 from luteal.events.codec import encode
 from luteal.events.tokens import PROMPT_LENGTH, Timelines
 from luteal.events.vocabulary import Vocabulary
-from luteal.stats.split import split_of
 
 
 def people_in(cohort: Cohort, part: str, fold: int, min_cycles: int = 0) -> Iterator[Shard]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from luteal.arguments import checked
 from luteal.cohort import Cohort, Shard
 from luteal.cohort.schema import Array
 from luteal.cycle import find_cycles
@@ -27,6 +28,7 @@ PEOPLE_PER_SHARD = 20_000
 PAPER_TOP_K = 100
 
 
+@checked
 def new_people(
     model: "EventModel",
     users: int,
@@ -41,8 +43,6 @@ def new_people(
 
     `age` is in years, or a range such as "21-33". With `out`, they stream into that folder.
     """
-    if users < 1:
-        raise LutealError(f"users is {users}; ask for at least 1")
     vocabulary = model.vocabulary
     openings, chances = subgroup_prompts(model.network, age, birth_control)
 
@@ -63,6 +63,7 @@ def new_people(
     return run.cohort(orders(), "synthetic", out=out, force=force)
 
 
+@checked
 def continuations(
     model: "EventModel",
     source: Source,
@@ -79,8 +80,6 @@ def continuations(
     It starts on the real first day of her next period, and keeps her id and demographics, so it
     is real data. With several `rollouts`, ids end in `#1`, `#2` and so on.
     """
-    if prompt_cycles < 0 or rollouts < 1 or (top_k is not None and top_k < 1):
-        raise LutealError("prompt cycles must be 0 or more, and rollouts and top-k 1 or more")
     cohort = read(source)
     vocabulary, people_at_once = model.vocabulary, max(PEOPLE_PER_SHARD // rollouts, 1)
     options = {"prompt_cycles": prompt_cycles, "top_k": top_k}
@@ -90,8 +89,9 @@ def continuations(
         each = np.arange(len(users)).repeat(rollouts)
         people = _numbered(users.iloc[each], rollouts)
         people["period_length_known"] = not vocabulary.first_days_only
-        prompt_days = np.add.reduceat(prompts.steps["days"], prompts.offsets[:-1], dtype=np.int64)
-        return decode(drawn, vocabulary, people, (start - prompt_days)[each], prompts.lengths[each])
+        return decode(
+            drawn, vocabulary, people, (start - prompts.days)[each], prompts.lengths[each]
+        )
 
     def orders() -> Iterator[Order]:
         continued = 0

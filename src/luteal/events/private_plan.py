@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from luteal.cohort import Cohort, Shard
+from luteal.cohort.split import BUCKETS, TRAIN
 from luteal.errors import require
 from luteal.events.private_vocabulary import select_vocabulary
 from luteal.events.vocabulary import Vocabulary
-from luteal.stats.split import BUCKETS, TRAIN
 from luteal.training import entropy
 from luteal.training.accounting import Accountant
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from luteal.cohort import Cohort, Shard
+from luteal.cohort.split import TRAIN
 from luteal.errors import require
 from luteal.events.corpus import people_in, tokenise
 from luteal.events.model import EventModel
@@ -17,7 +18,6 @@ from luteal.events.store import store
 from luteal.events.train import new_network, provenance
 from luteal.events.vocabulary import Vocabulary
 from luteal.progress import log
-from luteal.stats.split import TRAIN
 from luteal.training import distributed
 from luteal.training.device import choose_device
 from luteal.training.loop import fit

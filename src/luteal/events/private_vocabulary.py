@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.stats import norm
 
 from luteal.cohort import Shard
-from luteal.cohort.schema import BLEEDING, UNSPECIFIED_FLOW, Item, is_free_text
+from luteal.cohort.schema import BLEEDING, UNSPECIFIED_FLOW, Item
 from luteal.events.demographics import UNKNOWN, prompt_words
 from luteal.events.tokens import PROMPT_SLOTS
 from luteal.events.vocabulary import MAX_ITEMS, MIN_PEOPLE, Vocabulary, double_entries, who_logged
@@ -95,7 +95,7 @@ def _prompt_ballots(shard: Shard, lifetime_flag: bool) -> list[tuple[int, Hashab
 
 def _log_ballots(shard: Shard) -> list[tuple[int, Hashable]]:
     """Her items, and the names of the categories of which she logged two values in a day."""
-    shard = shard.keep_events(shard.matches(lambda item: not is_free_text(item.category)))
+    shard = shard.without_free_text()
     person, item = who_logged(shard)
     return [
         *zip(person, map(shard.items.__getitem__, item), strict=True),

@@ -7,8 +7,9 @@ from torch import Tensor
 from luteal.cohort import ragged
 from luteal.cohort.schema import Array
 from luteal.events import uncompiled
+from luteal.events.attention import PackedAttention
 from luteal.events.machine import Inputs
-from luteal.events.network import Network, PackedAttention
+from luteal.events.network import Network
 from luteal.events.tokens import Timelines
 from luteal.events.windows import in_batches, last_windows, pack, window_sizes
 from luteal.training.device import precision, to_device

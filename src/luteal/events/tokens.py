@@ -75,6 +75,11 @@ class Timelines:
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
+    @property
+    def days(self) -> Array:
+        """From each one's first entry to its last step."""
+        return np.add.reduceat(self.steps["days"], self.offsets[:-1], dtype=np.int64)
+
     def take(self, people: Array, lengths: Array | None = None) -> "Timelines":
         """These people's timelines, or the first `lengths` steps of each."""
         lengths = self.lengths[people] if lengths is None else lengths
@@ -88,6 +93,13 @@ class Timelines:
     def count(self, token: int) -> Array:
         """How often each timeline holds `token`."""
         return np.diff(np.searchsorted(np.flatnonzero(self.steps["token"] == token), self.offsets))
+
+    def token_counts(self, size: int, start: Array | int = 0) -> Array:
+        """[people, size]: how often each has each token, from her step `start` on."""
+        person = np.repeat(np.arange(len(self)), self.lengths)
+        counted = np.arange(len(person)) >= (self.offsets[:-1] + start)[person]
+        cells = (person * size + self.steps["token"])[counted]
+        return np.bincount(cells, minlength=len(self) * size).reshape(-1, size).astype(np.float32)
 
     def find(self, token: int, occurrence: int) -> Array:
         """Where in each timeline `token` stands for the `occurrence`-th time (from 0), or -1."""

@@ -7,9 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from luteal.cohort import Cohort
+from luteal.cohort.split import SMALL_COHORT, SMALL_COHORT_ADVICE, TRAIN, VALIDATION
 from luteal.errors import LutealError
 from luteal.events import pace
 from luteal.events.adapt import adapt
@@ -22,8 +21,7 @@ from luteal.events.presets import Preset
 from luteal.events.store import store
 from luteal.events.vocabulary import Vocabulary
 from luteal.progress import log
-from luteal.stats.split import SMALL_COHORT, TRAIN, VALIDATION
-from luteal.training.device import choose_device
+from luteal.training.device import choose_device, seeded
 from luteal.training.loop import fit
 from luteal.training.recipe import Budget, Keep
 from luteal.training.runs import checkpoint_beside, cohort_record, finish, reserve
@@ -69,7 +67,7 @@ def train(
         *(f"{n:,}" for n in (len(training), len(cohort), len(training.steps), len(validation))),
     )
     if len(cohort) < SMALL_COHORT:
-        log.info("This cohort is small: one split says little, so compare --fold 0 to 3.")
+        log.info(SMALL_COHORT_ADVICE)
 
     network = new_network(preset, parent, vocabulary, seed)
     batch_tokens = pace.batch_tokens(preset, len(training.steps), place)
@@ -115,8 +113,7 @@ def _seconds_left(budget: float, began: float) -> float:
 def new_network(
     preset: Preset, parent: EventModel | None, vocabulary: Vocabulary, seed: int
 ) -> Network:
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
+    with seeded(seed):
         if parent is None:
             return Network(preset.architecture, vocabulary)
         return adapt(parent.network, vocabulary)

@@ -11,11 +11,11 @@ import numpy as np
 
 from luteal.cohort import Shard, ragged
 from luteal.cohort.schema import HIDDEN, OPEN_END, PREGNANCY, UNOBSERVED, Array
-from luteal.cycle import SAME_PERIOD_DAYS, find_cycles
+from luteal.cycle import SAME_PERIOD_DAYS, Cycles, find_cycles
 from luteal.events.codec import encode
 from luteal.events.machine import SPREAD, TYPICAL
 from luteal.forecasting.renewal import HORIZON, NextPeriod, next_period
-from luteal.forecasting.rise import DayModel, sharpen
+from luteal.forecasting.rise import sharpen
 from luteal.io.pregnancy import with_pregnancies
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ PEOPLE_AT_ONCE = 1_000
 @dataclass(frozen=True)
 class Outlook:
     shard: Shard
+    cycles: Cycles
     today: Array
     status: Array
     person: Array
@@ -51,7 +52,7 @@ def outlooks(model: "EventModel", shard: Shard, today: Array) -> Iterator[Outloo
 
 
 def _outlook(model: "EventModel", shard: Shard, today: Array) -> Outlook:
-    shard = with_pregnancies(shard)  # an older cohort holds only the positive test
+    shard = with_pregnancies(shard)  # a generated cohort, or one of format 1, has the test alone
     cycles = find_cycles(shard)
     current = ~cycles.closed
     person, start = cycles.person[current], cycles.start[current]
@@ -87,17 +88,5 @@ def _outlook(model: "EventModel", shard: Shard, today: Array) -> Outlook:
     estimate = next_period(chances, cycle_day, earliest, missed, length.pause_odds)
     risen = np.zeros(len(person), bool)
     if len(shard.readings):
-        estimate, risen = sharpen(_day_model(model), shard, today, person, estimate)
-    return Outlook(shard, today, status, person, cycle_day, chances, estimate, risen)
-
-
-def _day_model(model: "EventModel") -> DayModel:
-    """The fertility starter, of which an export has its own copy."""
-    if hasattr(model, "chances"):
-        return model.chances
-    from luteal.ovulation.model import FertilityModel
-    from luteal.ovulation.network import DayNetwork
-
-    network = FertilityModel.starter(model.network.device.type).network
-    assert isinstance(network, DayNetwork)
-    return network.chances
+        estimate, risen = sharpen(model, shard, cycles, today, person, estimate)
+    return Outlook(shard, cycles, today, status, person, cycle_day, chances, estimate, risen)

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import Cohort, Shard, ragged
-from luteal.cohort.schema import OPEN_END, Array, to_dates, to_days
+from luteal.cohort.schema import OPEN_END, Array, to_dates, to_day
 from luteal.errors import LutealError, require
 from luteal.forecasting.outlook import Outlook, outlooks
 from luteal.forecasting.renewal import HORIZON, quantile
-from luteal.progress import log, progress
+from luteal.progress import counting, log
 
 if TYPE_CHECKING:
     from luteal.events.model import EventModel
@@ -26,7 +26,7 @@ DAILY_COVERAGE = 0.995
 def forecast_tables(
     model: "EventModel", cohort: Cohort, today: Today, *, daily: bool, seed: int = 0
 ) -> Iterator[pd.DataFrame]:
-    day, done, stale, rng = parse_today(today), 0, 0, np.random.default_rng(seed)
+    day, stale, rng = parse_today(today), 0, np.random.default_rng(seed)
 
     def dated() -> Iterator[tuple[Shard, Array]]:
         return ((s, each_today(s, day, given=today is not None)) for s in cohort.shards())
@@ -36,19 +36,18 @@ def forecast_tables(
         from luteal.forecasting.symptoms import symptoms_in  # late, as it needs PyTorch
 
         symptoms = symptoms_in(shard.as_of(days) for shard, days in dated())
-    with progress("Forecasting") as report:
+    with counting("Forecasting", len(cohort)) as count:
         for shard, days in dated():
             for outlook in outlooks(model, shard, days):
-                yield _daily(model, outlook, symptoms, rng) if daily else _summary(outlook)
-                done += len(outlook.shard)
+                yield _daily(model, outlook, symptoms, rng) if daily else summary_table(outlook)
                 stale += (outlook.status == "stale").sum()
-                report(done / max(len(cohort), 1), "")
+                count(len(outlook.shard))
     if stale and day is not None:
         log.info(
             "No estimate for %d of %d: silent too long to tell. --today last forecasts from each "
             "log's last day.",
             stale,
-            done,
+            len(cohort),
         )
 
 
@@ -61,8 +60,7 @@ def parse_today(today: Today) -> int | None:
             today = datetime.date.fromisoformat(today.strip())
         except ValueError:
             raise LutealError(f"today is {today!r}; give a date as YYYY-MM-DD, or last") from None
-    today = today or datetime.date.today()
-    return int(to_days(datetime.date(today.year, today.month, today.day)))
+    return to_day(today or datetime.date.today())
 
 
 def each_today(shard: Shard, day: int | None, *, given: bool) -> Array:
@@ -73,7 +71,7 @@ def each_today(shard: Shard, day: int | None, *, given: bool) -> Array:
     return np.where(on_calendar, day, shard.last_entry).astype(np.int32)
 
 
-def _summary(outlook: Outlook) -> pd.DataFrame:
+def summary_table(outlook: Outlook) -> pd.DataFrame:
     people, person = len(outlook.shard), outlook.person
     p_unlogged = np.full(people, np.nan)
     p_unlogged[person] = outlook.next_period.p_unlogged.round(4)

@@ -15,7 +15,7 @@ from luteal.io import limits
 from luteal.io.coverage import Coverage, Stretch, without
 from luteal.io.people import FACTS, FLAGS, People
 from luteal.io.pregnancy import with_pregnancies
-from luteal.io.sorter import EventSorter, ReadingSorter
+from luteal.io.sorter import Sorter
 from luteal.io.span_ends import observed_again
 from luteal.io.tally import Tally
 
@@ -25,14 +25,14 @@ READINGS_PER_EVENT = 2
 
 
 class Builder:
-    def __init__(self, sorter: EventSorter, readings: ReadingSorter, tally: Tally) -> None:
+    def __init__(self, tally: Tally) -> None:
         self.tally = tally
         self.people = People(tally)
         self.coverage = Coverage()
         self.items: dict[Item, int] = {}
         self.series: dict[Series, int] = {}
-        self._sorter = sorter
-        self._readings = readings
+        self._events = Sorter(day="i4", item="i4")
+        self._readings = Sorter(series="i2", second="i8", celsius="f8")
         self._spans: list[pd.DataFrame] = []
         self._has_exports = False
         """From then on, the first of `_spans` holds all that came before."""
@@ -49,7 +49,7 @@ class Builder:
             )
         if len(day):
             self.coverage.saw_events(person, day, items, item)
-            self._sorter.add(person, day, np.array(numbers)[item])
+            self._events.add(person, day, np.array(numbers)[item])
 
     def add_readings(self, person: Array, second: Array, celsius: Array, series: Series) -> None:
         """`second` is on her local clock, and a night is dated by the morning it ends."""
@@ -105,7 +105,7 @@ class Builder:
             len(dropped) - len(everyone) + len(users)
         )
         order = users.index.to_numpy()
-        offsets = ragged.offsets_of(self._sorter.counts(len(everyone))[order])
+        offsets = ragged.offsets_of(self._events.counts(len(everyone))[order])
         measured = ragged.offsets_of(self._readings.counts(len(everyone))[order])
         room = offsets + measured // READINGS_PER_EVENT
         firsts = np.flatnonzero(ragged.run_starts(room[:-1] // SHARD_EVENTS))
@@ -119,7 +119,7 @@ class Builder:
             for name, parts in self._tables.items()
         }
         items = list(self.items)
-        groups = self._sorter.groups(order, np.diff(offsets[bounds]))
+        groups = self._events.groups(order, np.diff(offsets[bounds]))
         temperatures = self._readings.groups(order, np.diff(measured[bounds]))
         for first, last, (place, day, item), (wearer, *measurements) in zip(
             firsts.tolist(), bounds[1:].tolist(), groups, temperatures, strict=True
@@ -140,6 +140,10 @@ class Builder:
             self.tally.merged["repeated events"] += len(day) - len(shard.day)
             self.tally.merged["repeated temperatures"] += len(wearer) - len(readings)
             yield with_pregnancies(observed_again(shard))
+
+    def close(self) -> None:
+        self._events.close()
+        self._readings.close()
 
     def _add_readings(
         self, person: Array, second: Array, celsius: Array, series: Sequence[Series], which: Array

@@ -12,7 +12,7 @@ from luteal.cohort import Cohort, Origin, Shard
 from luteal.io.results import Tables, write_csv
 from luteal.output import FolderFormat
 
-EXPORT_FORMAT = FolderFormat(
+CSV_FORMAT = FolderFormat(
     kind="CSV export",
     manifest="export.json",
     version=1,
@@ -29,18 +29,18 @@ def export_csv(cohort: Cohort, path: str | PathLike[str], *, force: bool = False
     }
     if cohort.temperature_count:
         tables["temperatures.csv"] = map(_temperatures, cohort.shards())
-    with EXPORT_FORMAT.write(Path(path), private=cohort.is_real, force=force) as folder:
+    with CSV_FORMAT.write(Path(path), private=cohort.is_real, force=force) as folder:
         for name, parts in tables.items():
             with (folder / name).open("w", encoding="utf-8", newline="") as file:
                 write_csv(parts, file)
         checksums = {} if cohort.origin == "real" else _checksums(folder)
-        EXPORT_FORMAT.write_manifest(folder, {"origin": cohort.origin, "sha256": checksums})
+        CSV_FORMAT.write_manifest(folder, {"origin": cohort.origin, "sha256": checksums})
 
 
 def exported_origin(path: Path) -> Origin:
     """Tables are taken to be real people's, unless they are an untouched export of others."""
-    if is_manifest(path / EXPORT_FORMAT.manifest):
-        manifest = EXPORT_FORMAT.read_manifest(path)
+    if is_manifest(path / CSV_FORMAT.manifest):
+        manifest = CSV_FORMAT.read_manifest(path)
         origin = manifest.get("origin")
         if origin in get_args(Origin) and origin != "real":
             return manifest["origin"] if manifest.get("sha256") == _checksums(path) else "real"
@@ -49,7 +49,7 @@ def exported_origin(path: Path) -> Origin:
 
 def is_manifest(path: Path) -> bool:
     """An app's file may have the same name as ours."""
-    if path.name != EXPORT_FORMAT.manifest or not path.is_file():
+    if path.name != CSV_FORMAT.manifest or not path.is_file():
         return False
     with path.open("rb") as file:
         return b'"format_version"' in file.read(1024)
@@ -64,7 +64,7 @@ def _temperatures(shard: Shard) -> pd.DataFrame:
 def _checksums(folder: Path) -> dict[str, str]:
     checksums = {}
     for path in sorted(folder.rglob("[!.]*")):
-        if path.is_file() and path != folder / EXPORT_FORMAT.manifest:
+        if path.is_file() and path != folder / CSV_FORMAT.manifest:
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256")
             checksums[path.relative_to(folder).as_posix()] = digest.hexdigest()

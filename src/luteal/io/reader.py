@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import pandas as pd
 
+from luteal.arguments import checked
 from luteal.cohort import COHORT_FORMAT, Cohort, Origin, Shard
 from luteal.cohort.schema import BLEEDING, is_free_text
 from luteal.errors import LutealError
@@ -25,7 +27,6 @@ from luteal.io.hormones import with_hormones
 from luteal.io.intake import Intake
 from luteal.io.owners import Owners, UserFrom
 from luteal.io.period_marks import periods_between
-from luteal.io.sorter import open_reading_sorter, open_sorter
 from luteal.io.sources import Opened, Opener, Source, flatten, read_ids
 from luteal.io.table import Table
 from luteal.io.tally import Tally
@@ -35,6 +36,7 @@ BY_SENSITIVITY: tuple[Origin, ...] = ("simulated", "synthetic", "real-derived", 
 READING_SHARE = 0.7
 
 
+@checked
 def read(
     *sources: Source,
     columns: Mapping[str, str] | None = None,
@@ -56,8 +58,6 @@ def read(
         out: A cohort folder to write, a shard at a time. Without it the cohort stays in memory.
         force: Replace an earlier cohort at `out`.
     """
-    _check_choice("--date-order", date_order, get_args(DateOrder))
-    _check_choice("--user-from", user_from, get_args(UserFrom))
     target = None if out is None else Path(out)
     if target:
         COHORT_FORMAT.check_target(target, force=force)
@@ -78,12 +78,7 @@ def read(
     origin = max(map(_origin, given), key=BY_SENSITIVITY.index)
     details: dict[str, Any] = {}
 
-    with (
-        open_sorter() as sorter,
-        open_reading_sorter() as readings,
-        progress("Importing") as report,
-    ):
-        builder = Builder(sorter, readings, tally)
+    with closing(Builder(tally)) as builder, progress("Importing") as report:
         folders = _owning_folders(opened, given) if user_from == "folder" else {}
         _gather(opened, builder, date_order, Owners(builder.people, user_from, folders), report)
 
@@ -197,11 +192,6 @@ def _origin(source: Path | pd.DataFrame | Cohort) -> Origin:
     if isinstance(source, Cohort):
         return source.origin
     return exported_origin(source) if isinstance(source, Path) else "real"
-
-
-def _check_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:
-    if value is not None and value not in choices:
-        raise LutealError(f"{option} is {value!r}; use {' or '.join(choices)}")
 
 
 def _check_mapping_is_used(known: Headers, opened: Sequence[Opened]) -> None:

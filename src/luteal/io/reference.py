@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pandas as pd
 
+from luteal.arguments import checked
 from luteal.cohort import ragged
 from luteal.cohort.scales import NO, YES
 from luteal.cohort.schema import OPEN_END, Array, is_free_text, to_dates
@@ -29,6 +29,7 @@ NEGATIVE = NO | MISSING | {"high", "indeterminate", "invalid", "low", "neg", "ne
 LAYOUTS = "give the columns user_id,ovulation, or user_id,date,result for LH tests"
 
 
+@checked
 def read_reference(
     source: str | PathLike[str] | pd.DataFrame, *, date_order: DateOrder | None = None
 ) -> pd.DataFrame:
@@ -38,10 +39,6 @@ def read_reference(
         source: A table of ovulation dates, of LH tests, or of events that include `lh_test`.
         date_order: Whether 01/02/2024 is day first or month first, if the dates do not show it.
     """
-    require(
-        date_order in (None, *get_args(DateOrder)),
-        f"--date-order is {date_order!r}; use dmy, mdy or ymd",
-    )
     require(
         isinstance(source, str | PathLike | pd.DataFrame),
         f"cannot read this {type(source).__name__} as a reference; give a path or a DataFrame",

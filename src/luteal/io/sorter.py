@@ -6,7 +6,7 @@ put in order of group where it lies, and a group is gathered from its stretch of
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import accumulate
 from typing import IO
 
@@ -103,24 +103,6 @@ class Sorter:
         assert self._scratch
         self._scratch.seek(start * self._row.itemsize)
         return np.frombuffer(self._scratch.read((stop - start) * self._row.itemsize), self._row)
-
-
-class EventSorter(Sorter):
-    def __init__(self) -> None:
-        super().__init__(day="i4", item="i4")
-
-
-class ReadingSorter(Sorter):
-    def __init__(self) -> None:
-        super().__init__(series="i2", second="i8", celsius="f8")
-
-
-def open_sorter() -> closing[EventSorter]:
-    return closing(EventSorter())
-
-
-def open_reading_sorter() -> closing[ReadingSorter]:
-    return closing(ReadingSorter())
 
 
 def _in_order_of(group: Array, run: Array, groups: int) -> tuple[Array, Array]:

@@ -11,6 +11,7 @@ import pandas as pd
 from luteal.cohort import ragged
 from luteal.cohort.readings import BASAL, CORE, DAY_SECONDS, DEVIATION, SENSORS, SKIN, Series
 from luteal.cohort.schema import Array
+from luteal.io.degrees import HOTTEST, IMPOSSIBLE, celsius_by_level, from_fahrenheit, is_possible
 from luteal.io.headers import SENSOR_OF_COLUMN, header_key, unit_in
 from luteal.io.intake import Intake
 from luteal.io.sensors import LEVELS, MIXED, UNSURE, infer_sensors
@@ -19,9 +20,6 @@ from luteal.io.table import MISSING, Rows
 BESIDE = ("time", "sensor", "device", "unit", "excluded", "disturbed")
 """Columns that describe a reading."""
 DEGREES = r"\s*(?:[°º]|deg(?:rees?)?)?\s*([cf]?)$"
-HOTTEST = 60
-"""No sensor reads more Celsius, and no body fewer Fahrenheit."""
-WIDEST_DEVIATION = 30
 EVENING = 18 * 3600
 _SENSOR_WORDS = {
     CORE: "core cbt ingestible",
@@ -63,16 +61,12 @@ class Thermometer:
         if (unstated := sensor == UNSURE).any():
             sensor, second = self._infer(rows, ragged.person_day(person, device), unstated, second)
         celsius = self._celsius(self.values(rows), unit, sensor)
-        possible = np.where(
-            sensor == _DEVIATION,
-            np.abs(celsius) <= WIDEST_DEVIATION,
-            (celsius > 0) & (celsius <= HOTTEST),
-        )
+        possible = is_possible(celsius, sensor == _DEVIATION)
         # A few are slips or a logger's error codes; most of a column is something else.
         cold = (sensor != _DEVIATION) & (celsius < LEVELS["room"])
         if 2 * (wrong := (~possible | cold) & (celsius != 0)).sum() > len(rows):
             rows.refuse(wrong, self.column, "is not a temperature of its sensor in °C or °F")
-        self.intake.leave_out("impossible temperatures", ~possible)
+        self.intake.leave_out(IMPOSSIBLE, ~possible)
         series = device * len(SENSORS) + sensor
         self._check_times(rows, ragged.person_day(person, series), second, celsius)
         devices = list(self._devices)
@@ -152,11 +146,10 @@ class Thermometer:
                 rows = rows.keep(~rows.blank)
                 rows, person = self._own(rows, self.intake.owners.of(rows))
                 if len(rows):
-                    values = self.values(rows)
                     yield (
                         ragged.person_day(person, self._device(rows)),
                         self.intake.dates.seconds(rows) // DAY_SECONDS,
-                        np.where(values > HOTTEST, (values - 32) / 1.8, values),
+                        celsius_by_level(self.values(rows)),
                     )
 
         return infer_sensors(batches())
@@ -173,7 +166,7 @@ class Thermometer:
         fahrenheit = np.where(deviation, unit == 1, by_level & (values != 0))
         if not fahrenheit.any():
             return values
-        return np.where(fahrenheit, ((values - 32 * ~deviation) / 1.8).round(4), values)
+        return np.where(fahrenheit, from_fahrenheit(values, deviation).round(4), values)
 
     def _stated_unit(self, rows: Rows) -> Array:
         """0 for Celsius, 1 for Fahrenheit, -1 where neither cell, unit column nor header says."""

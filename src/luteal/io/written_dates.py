@@ -5,7 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from luteal.cohort.schema import OPEN_END
+from luteal.cohort.schema import OPEN_END, to_day
 from luteal.io.limits import FIRST_YEAR, LAST_YEAR
 from luteal.io.table import MISSING
 
@@ -30,7 +30,6 @@ TIME = (
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _PARTS = re.compile(r"(\w+)[-/., ]+(\w+)[-/., ]+(\w+)\.?|(\d{4})(\d\d)(\d\d)", re.ASCII)
 _RUN_TOGETHER = re.compile("^([0-9]{1,4})([a-z]{3,10})([0-9]{2}|[0-9]{4})$")
-_EPOCH = datetime.date(1970, 1, 1).toordinal()
 NO_DATE = OPEN_END + 1
 _SERIAL_ZERO = -25_569
 _SERIALS = range(32_874, 73_051)
@@ -70,4 +69,4 @@ def day_of(word: str, order: str | None) -> int:
         date = datetime.date(century + int(year), _MONTHS.get(month) or int(month), int(day))
     except (ValueError, OverflowError):
         return NO_DATE
-    return date.toordinal() - _EPOCH if FIRST_YEAR <= date.year <= LAST_YEAR else NO_DATE
+    return to_day(date) if FIRST_YEAR <= date.year <= LAST_YEAR else NO_DATE

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from luteal.cohort import Shard, ragged
-from luteal.cohort.readings import PLAUSIBLE_CELSIUS, Readings
+from luteal.cohort.readings import Readings
 from luteal.cohort.schema import Array
 from luteal.cycle import Cycles, find_cycles
 
@@ -47,11 +47,7 @@ def filter_counts(shard: Shard) -> Counter[str]:
 
 def _faults(readings: Readings) -> tuple[Array, Array]:
     """Readings out of range, and those just after one that was too cold. Neither looks ahead."""
-    limits = np.array([PLAUSIBLE_CELSIUS[each.sensor] for each in readings.all_series], np.float32)
-    low, high = (limit[readings.series] for limit in limits.reshape(-1, 2).T)
-    cold = readings.celsius < low
-    implausible = ~((readings.celsius >= low) & (readings.celsius <= high))
-
+    implausible, cold = readings.out_of_range
     settling = np.zeros_like(cold)
     source = np.flatnonzero(cold & ragged.run_ends(cold))
     row = source + 1

@@ -25,7 +25,7 @@ class Days(NamedTuple):
 def find_days(shard: Shard, cycles: Cycles, last: Array | None = None) -> Days:
     """`last` gives each person another last day, for looking ahead."""
     last = shard.last_entry if last is None else last
-    end = np.where(cycles.closed, cycles.end, last[cycles.person])
+    end = cycles.ends_by(last)
     cycle, offset = ragged.expand(end - cycles.start + 1)
     person, start = cycles.person[cycle], cycles.start[cycle]
     day = start + offset

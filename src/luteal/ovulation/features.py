@@ -8,9 +8,10 @@ from luteal.cohort.schema import UNOBSERVED, Array
 from luteal.cycle import Cycles
 from luteal.ovulation.cleaning import usable
 from luteal.ovulation.days import Days
-from luteal.ovulation.labeller import BIPHASIC, MONOPHASIC, label
+from luteal.ovulation.labeller import label
 from luteal.ovulation.nights import Nights, find_nights
 from luteal.ovulation.running import earlier, median, trailing_sum
+from luteal.ovulation.verdicts import BIPHASIC, MONOPHASIC
 
 FEATURES = 39
 REMEMBERED_CYCLES = 9
@@ -25,8 +26,7 @@ def features(shard: Shard, cycles: Cycles, days: Days, known_until: Array | None
     unobserved = shard.in_span([UNOBSERVED], days.person, days.day, days.day)
     if known_until is not None:
         unobserved |= days.day > known_until[days.person]
-    age = shard.users["age"].to_numpy()[days.person]
-    age = age + (days.day - shard.first_day[days.person]) / 365.25
+    age = shard.age_on(days.day, days.person)
     columns = [
         unobserved,
         np.isfinite(age),

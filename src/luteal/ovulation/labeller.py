@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import Shard
-from luteal.cohort.schema import HORMONAL, OPEN_END, Array, to_dates
+from luteal.cohort.schema import OPEN_END, Array, to_dates
 from luteal.cycle import Cycles, find_cycles
 from luteal.ovulation import evidence
 from luteal.ovulation.evidence import DAYS, WIDTH, Expected
@@ -19,15 +19,13 @@ from luteal.ovulation.precedent import expected_luteal, expected_temperatures
 from luteal.ovulation.verdicts import (
     BIPHASIC,
     GOOD_ODDS,
-    MONOPHASIC,
+    STATUSES,
     STRONG_ODDS,
-    UNKNOWN,
     Verdicts,
     anchored,
     unanchored,
 )
 
-STATUSES = tuple({UNKNOWN: "unknown", MONOPHASIC: "monophasic", BIPHASIC: "biphasic"}.values())
 INTERVAL = 0.9
 Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
@@ -65,9 +63,8 @@ def label(
 ) -> Labels:
     nights = find_nights(shard) if nights is None else nights
     person, start = cycles.person, cycles.start
-    last = np.where(cycles.closed, cycles.end, shard.last_entry[person])
-    natural = ~shard.on_hormones(start, person) & ~shard.in_span([HORMONAL], person, start, last)
-    natural &= np.isin(person, nights.person)
+    last = cycles.ends_by(shard.last_entry)
+    natural = ~shard.on_hormones_between(person, start, last) & np.isin(person, nights.person)
 
     # The rise that the next logged period ends: first for anyone, then knowing her own past.
     length, origin = last + 1 - start, last + 1 - WIDTH

@@ -13,12 +13,11 @@ from torch.nn import functional
 from luteal.cohort import ragged
 from luteal.cohort.schema import Array
 from luteal.cycle import find_cycles
-from luteal.errors import require
 from luteal.ovulation.days import find_days
 from luteal.ovulation.estimates import PERIOD_CLASSES, UNTIL_OVULATION
 from luteal.ovulation.features import FEATURES, features
 from luteal.ovulation.obscuring import obscure
-from luteal.ovulation.targets import Lesson, targets_of
+from luteal.ovulation.targets import Lesson, require_targets, targets_of
 from luteal.parallel import in_parallel
 from luteal.training import distributed
 from luteal.training.spill import spill
@@ -77,19 +76,15 @@ class _Stretches:
 
         def parts() -> Iterator[Array]:
             done = 0
-            seeded = ((lesson, rng.spawn(1)[0]) for lesson in lessons)
-            for rows, person in in_parallel(lambda pair: _rows(*pair), seeded):
+            paired = ((lesson, rng.spawn(1)[0]) for lesson in lessons)
+            for rows, person in in_parallel(lambda pair: _rows(*pair), paired):
                 bounds.append(done + _bounds(person, rows["ovulation"] != UNKNOWN))
                 done += len(rows)
                 yield rows
 
         self.days = spill(parts(), DAY, scratch)
         self.earliest, self.start, self.stop = np.concatenate(bounds).T
-        require(
-            len(self) > 0,
-            f"no {name} person has a complete cycle whose temperatures can be labelled; bring "
-            "more people or more readings, or try another --fold",
-        )
+        require_targets(len(self), name)
 
     def __len__(self) -> int:
         return len(self.start)

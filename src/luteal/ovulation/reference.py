@@ -1,15 +1,16 @@
 """Tune the labeller to independently dated ovulations, on training people alone."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
-from luteal.cohort import Shard
+from luteal.cohort import Cohort
 from luteal.cohort.schema import OPEN_END
+from luteal.cohort.split import TRAIN
 from luteal.cycle import find_cycles
-from luteal.ovulation.labeller import BIPHASIC, INTERVAL, Calibration, label
+from luteal.events.corpus import people_in
+from luteal.ovulation.labeller import INTERVAL, UNCALIBRATED, Calibration, label
 from luteal.ovulation.targets import reference_days
+from luteal.ovulation.verdicts import BIPHASIC
 
 FARTHEST_DAYS = 7
 """A reference further off than this belongs to another surge or cycle."""
@@ -17,10 +18,14 @@ PRIOR_CYCLES = 5
 SPREADS = np.arange(0, 4, 0.25)
 
 
-def calibrate(training: Iterable[Shard], reference: pd.DataFrame) -> tuple[Calibration, int]:
+def calibrate(
+    cohort: Cohort, reference: pd.DataFrame | None, fold: int = 0
+) -> tuple[Calibration, int]:
     """The mean lead or lag, the least widening that makes intervals cover, and the cycles used."""
+    if reference is None:
+        return UNCALIBRATED, 0
     parts = [np.zeros((2, 0))]
-    for shard in training:
+    for shard in people_in(cohort, TRAIN, fold):
         cycles = find_cycles(shard)
         labels, day = label(shard, cycles), reference_days(shard, cycles, reference)
         paired = (labels.status == BIPHASIC) & (day != OPEN_END)

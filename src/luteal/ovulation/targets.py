@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import Shard, ragged
+from luteal.cohort.rows import rows_in
 from luteal.cohort.schema import OPEN_END, Array, to_days
 from luteal.cycle import Cycles
+from luteal.errors import require
 from luteal.ovulation.cleaning import usable
 from luteal.ovulation.days import OK, Days
-from luteal.ovulation.labeller import UNKNOWN, Labels
+from luteal.ovulation.labeller import Labels
+from luteal.ovulation.verdicts import UNKNOWN
 
 LONGEST_LUTEAL = 19
 """Later than this after ovulation, she is pregnant or in a cycle that she did not log."""
@@ -57,7 +60,7 @@ def from_reference(shard: Shard, cycles: Cycles, reference: pd.DataFrame) -> Ovu
 
 def reference_days(shard: Shard, cycles: Cycles, reference: pd.DataFrame) -> Array:
     """Each cycle's first day in a `user_id, ovulation` table, or `OPEN_END`."""
-    person = pd.Index(shard.users["user_id"]).get_indexer(reference["user_id"])
+    person = rows_in(shard.users, reference["user_id"])
     day = to_days(reference["ovulation"])[person >= 0]
     cycle = cycles.containing(person[person >= 0], day)
     first = np.full(len(cycles.start), OPEN_END)
@@ -69,7 +72,7 @@ def from_truth(shard: Shard) -> Ovulations:
     """Every natural cycle that a simulated person lived, logged or not."""
     truth = shard.tables["truth"]
     truth = truth[truth["kind"] != "hormonal"]
-    person = pd.Index(shard.users["user_id"]).get_indexer(truth["user_id"])
+    person = rows_in(shard.users, truth["user_id"])
     start = to_days(truth["start"])
     columns = (person, start, start + truth["length"].to_numpy(), to_days(truth["ovulation"]))
     order = np.lexsort((start, person))
@@ -89,6 +92,14 @@ def targets_of(days: Days, cycles: Cycles, ovulations: Ovulations) -> Targets:
         np.where(known, np.where(ovulation == OPEN_END, np.inf, ovulation - days.day), np.nan),
         np.where(known & ends_in_time, until_period, np.nan),
         np.where(known, start > cycles.last_bleed[days.cycle], np.nan),
+    )
+
+
+def require_targets(count: int, part: str) -> None:
+    require(
+        count,
+        f"no {part} person has a complete cycle whose temperatures can be labelled; bring more "
+        "people or more readings, or try another --fold",
     )
 
 

@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import torch
 
 from luteal.cohort import Cohort, Shard
+from luteal.cohort.schema import Array
+from luteal.cohort.split import TRAIN, VALIDATION
 from luteal.cycle import find_cycles
 from luteal.errors import require
 from luteal.events.corpus import people_in
@@ -22,8 +23,7 @@ from luteal.ovulation.labeller import UNCALIBRATED, Calibration, label
 from luteal.ovulation.model import FertilityModel
 from luteal.ovulation.reference import calibrate
 from luteal.ovulation.targets import Lesson, from_labels, from_truth, targets_of
-from luteal.stats.split import TRAIN, VALIDATION
-from luteal.training.device import choose_device
+from luteal.training.device import choose_device, seeded
 from luteal.training.loop import fit
 from luteal.training.recipe import Budget
 from luteal.training.runs import checkpoint_beside, cohort_record, finish, reserve
@@ -59,15 +59,12 @@ def train(
         targets == "labels" or all("truth" in shard.tables for shard in cohort.shards()),
         "only simulated people have a truth; leave out --targets truth",
     )
-    calibration = UNCALIBRATED
-    if reference is not None:
-        calibration, _ = calibrate(people_in(cohort, TRAIN, fold), reference)
+    calibration, _ = calibrate(cohort, reference, fold)
 
     def lessons(part: str) -> Iterator[Lesson]:
         return lessons_of(people_in(cohort, part, fold), targets, calibration)
 
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
+    with seeded(seed):
         network = settings.build()
     if parent:
         network.load_state_dict(parent.network.state_dict())
@@ -110,6 +107,11 @@ def lessons_of(
             yield Lesson(shard, cycles, from_labels(cycles, labels))
 
 
+def cautious_threshold(on_fertile_days: Array) -> Array:
+    """The `p_fertile` that 99% of them reach, along the last axis."""
+    return np.quantile(on_fertile_days, 1 - FLAGGED_SHARE, axis=-1, method="lower")
+
+
 def _validate(network: FertilityNetwork, lessons: Iterable[Lesson]) -> dict[str, float]:
     parts = []
     for shard, cycles, ovulations in lessons:
@@ -130,7 +132,5 @@ def _validate(network: FertilityNetwork, lessons: Iterable[Lesson]) -> dict[str,
     return {
         "validation_mse": float(error.mean()),
         "validation_fertile_mse": float(error[fertile == 1].mean()),
-        "cautious_threshold": float(
-            np.quantile(p_fertile[fertile == 1], 1 - FLAGGED_SHARE, method="lower")
-        ),
+        "cautious_threshold": float(cautious_threshold(p_fertile[fertile == 1])),
     }

@@ -8,7 +8,8 @@ from luteal.cohort.schema import Array
 from luteal.ovulation import evidence
 from luteal.ovulation.evidence import DAYS, WIDTH, Expected, Stretches, log_sum
 
-UNKNOWN, MONOPHASIC, BIPHASIC = range(3)
+STATUSES = ("unknown", "monophasic", "biphasic")
+UNKNOWN, MONOPHASIC, BIPHASIC = range(len(STATUSES))
 LAG_DAYS, LAG_SD = 1.6, 1.0
 """From ovulation to the middle of the rise."""
 EARLIEST_OVULATION = 5

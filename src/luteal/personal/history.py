@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from luteal.cohort.schema import HIDDEN, HORMONAL, PREGNANCY, UNOBSERVED, Array
+from luteal.cohort.schema import HIDDEN, PREGNANCY, UNOBSERVED, Array
 from luteal.personal import words
 from luteal.personal.person import Person
 
@@ -78,10 +78,9 @@ def probably_unlogged(lengths: Array) -> Array:
 
 def _cycles(person: Person) -> list[Cycle]:
     shard, cycles = person.shard, person.cycles
-    end = np.where(cycles.closed, cycles.end, person.today)
+    end = cycles.ends_by(person.outlook.today)
     days = end - cycles.start + 1
-    hormonal = shard.on_hormones(cycles.start, cycles.person)
-    hormonal |= shard.in_span([HORMONAL], cycles.person, cycles.start, end)
+    hormonal = shard.on_hormones_between(cycles.person, cycles.start, end)
     kind = np.where(cycles.closed, COUNTED, OPEN).astype(object)
     natural = np.flatnonzero(cycles.complete & ~hormonal)  # on hormones, bleeds are often skipped
     kind[natural[probably_unlogged(days[natural])]] = UNLOGGED

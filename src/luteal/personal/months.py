@@ -4,10 +4,10 @@ import calendar
 import datetime
 from typing import NamedTuple
 
+from luteal.cohort.schema import to_date, to_day
 from luteal.forecasting.phases import any_start
 from luteal.personal.headline import likely_days
 from luteal.personal.person import Person
-from luteal.personal.words import date_of, day_of
 
 MONTHS = 3
 
@@ -37,11 +37,11 @@ def months(person: Person) -> list[Month]:
     bled = set(person.shard.day[person.shard.bleeding].tolist())
 
     def entry(date: datetime.date) -> Day:
-        day = day_of(date)
+        day = to_day(date)
         chance = float(chances[day - today]) if day >= today else None
         return Day(day, chance, day in bled, bool(day == expected))
 
-    first, found = date_of(today).replace(day=1), []
+    first, found = to_date(today).replace(day=1), []
     for _ in range(MONTHS):
         weeks = calendar.Calendar().monthdatescalendar(first.year, first.month)
         days = [[entry(d) if d.month == first.month else None for d in week] for week in weeks]

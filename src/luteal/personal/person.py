@@ -2,18 +2,16 @@
 
 import datetime
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from luteal.cohort import Cohort, Shard
-from luteal.cohort.schema import OPEN_END, to_days
-from luteal.cycle import Cycles, find_cycles
+from luteal.cohort.schema import OPEN_END, to_date, to_day
+from luteal.cycle import Cycles
 from luteal.errors import require
 from luteal.forecasting.outlook import Outlook, outlooks
 from luteal.forecasting.tables import Today, each_today, parse_today
-from luteal.personal.words import date_of
 
 if TYPE_CHECKING:
     from luteal.events.model import EventModel
@@ -36,8 +34,8 @@ class Person:
         (shard,) = filter(len, cohort.shards())
         day = each_today(shard, parse_today(today), given=today is not None)
         # With no entry, she has no last day to stand on.
-        day = np.where(day == OPEN_END, to_days(datetime.date.today()), day)
-        require(date_of(day[0]).year in YEARS, "today is out of range; check its year")
+        day = np.where(day == OPEN_END, to_day(datetime.date.today()), day)
+        require(to_date(day[0]).year in YEARS, "today is out of range; check its year")
         (outlook,) = outlooks(model, shard, day)
         return cls(outlook, model)
 
@@ -58,12 +56,11 @@ class Person:
     def has_estimate(self) -> bool:
         return len(self.outlook.person) > 0
 
-    @cached_property
+    @property
     def cycles(self) -> Cycles:
-        return find_cycles(self.shard)
+        return self.outlook.cycles
 
     @property
     def age(self) -> float:
         """NaN if unknown."""
-        years = (self.today - int(self.shard.first_day[0])) / 365.25
-        return float(self.shard.users["age"].iloc[0]) + max(years, 0)
+        return float(self.shard.age_on(np.maximum(self.outlook.today, self.shard.first_day))[0])

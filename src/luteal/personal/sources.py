@@ -1,14 +1,13 @@
 """Where her data comes from, and the dates that each source covers."""
 
-import datetime
 from typing import NamedTuple
 
 import numpy as np
 
 from luteal.cohort import Cohort
+from luteal.cohort.schema import to_days
 from luteal.personal.person import Person
 from luteal.personal.temperatures import series_name
-from luteal.personal.words import day_of
 
 
 class Coverage(NamedTuple):
@@ -21,7 +20,9 @@ class Coverage(NamedTuple):
 def sources(cohort: Cohort, person: Person) -> list[Coverage]:
     """As import recorded them, or else as her entries and readings show."""
     recorded = [
-        Coverage(each["name"], ", ".join(each["gives"]), _day(each["first"]), _day(each["last"]))
+        Coverage(
+            each["name"], ", ".join(each["gives"]), *to_days([each["first"], each["last"]]).tolist()
+        )
         for each in cohort.details.get("import", {}).get("sources", [])
     ]
     if recorded:
@@ -32,7 +33,3 @@ def sources(cohort: Cohort, person: Person) -> list[Coverage]:
         name = series_name(readings.all_series[index])
         days[name, "temperatures"] = readings.day[readings.series == index]
     return [Coverage(*key, int(d.min()), int(d.max())) for key, d in days.items() if len(d)]
-
-
-def _day(text: str) -> int:
-    return day_of(datetime.date.fromisoformat(text))

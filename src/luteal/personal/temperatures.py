@@ -9,8 +9,9 @@ import pandas as pd
 from luteal.cohort import Shard
 from luteal.cohort.readings import BASAL, CORE, DEVIATION, SKIN, Series
 from luteal.cohort.schema import Array
-from luteal.ovulation.labeller import BIPHASIC, MONOPHASIC, Labels, label
+from luteal.ovulation.labeller import Labels, label
 from luteal.ovulation.nights import find_nights
+from luteal.ovulation.verdicts import BIPHASIC, MONOPHASIC
 from luteal.personal import words
 from luteal.personal.person import Person
 from luteal.personal.window import NO_WINDOW, Window, fertile_window

@@ -1,17 +1,14 @@
 """The fertile window at the cautious threshold, or why there is none."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from luteal.cohort.schema import Array, to_days
-from luteal.ovulation.curves import Estimates
+from luteal.forecasting.rise import fertility_model_of
 from luteal.ovulation.predictions import prediction_table
 from luteal.personal import words
 from luteal.personal.person import Person
-from luteal.portable.model import ExportedModel
-from luteal.portable.runtime import FERTILITY
 
 DAYS_AHEAD, FRESH_DAYS = 45, 3
 NO_DAYS = np.zeros(0, np.int32)
@@ -38,26 +35,16 @@ def fertile_window(person: Person, last_night: int) -> Window:
     silent = person.status == "stale"  # her past windows still stand
     if person.status in NO_WINDOW and not silent:
         return Window([NO_WINDOW[person.status]])
-    estimate, threshold = _day_model(person.model)
+    model = fertility_model_of(person.model)
     today, ahead = (last_night, 0) if silent else (person.today, DAYS_AHEAD)
-    table = prediction_table(estimate, person.shard, today=today, ahead=ahead)
+    table = prediction_table(model.estimate, person.shard, today=today, ahead=ahead)
     days, chances = to_days(table["date"]), table["p_fertile"].to_numpy()
-    fertile = days[chances >= threshold]
-    less_likely = days[chances < threshold]
+    fertile = days[chances >= model.cautious_threshold]
+    less_likely = days[chances < model.cautious_threshold]
     status = "stale" if silent else table["status"][days == today].item()
     if status != "ok":
         return Window([NO_WINDOW[status]], fertile, less_likely)
     return Window(_standing(fertile, today, last_night), fertile, less_likely, reaches_today=True)
-
-
-def _day_model(model: object) -> tuple[Callable[..., Estimates], float]:
-    """The fertility starter and its threshold, of which an export has its own copy."""
-    if isinstance(model, ExportedModel):
-        return model.estimate, model.settings[FERTILITY.name]["cautious_threshold"]
-    from luteal.ovulation.model import FertilityModel
-
-    starter = FertilityModel.starter()
-    return starter.network.estimate, starter.cautious_threshold
 
 
 def _standing(fertile: Array, today: int, last_night: int) -> list[str]:

@@ -1,42 +1,32 @@
 """Dates, counts and chances as people say them."""
 
-import datetime
-
-EPOCH = datetime.date(1970, 1, 1)
-
-
-def date_of(day: int) -> datetime.date:
-    return EPOCH + datetime.timedelta(int(day))
-
-
-def day_of(date: datetime.date) -> int:
-    return (date - EPOCH).days
+from luteal.cohort.schema import to_date
 
 
 def short(day: int) -> str:
     """7 Jan"""
-    return f"{date_of(day).day} {date_of(day):%b}"
+    return f"{to_date(day).day} {to_date(day):%b}"
 
 
 def dated(day: int) -> str:
     """7 Jan 2025"""
-    return f"{short(day)} {date_of(day).year}"
+    return f"{short(day)} {to_date(day).year}"
 
 
 def spoken(day: int, today: int | None = None) -> str:
     """7 January 2025; without the year if it is today's."""
-    date = date_of(day)
-    this_year = today is not None and date.year == date_of(today).year
+    date = to_date(day)
+    this_year = today is not None and date.year == to_date(today).year
     return f"{date.day} {date:%B}" + ("" if this_year else f" {date.year}")
 
 
 def with_weekday(day: int, today: int | None = None) -> str:
-    return f"{date_of(day):%A} {spoken(day, today)}"
+    return f"{to_date(day):%A} {spoken(day, today)}"
 
 
 def stretch(first: int, last: int, today: int | None = None, link: str = "to") -> str:
     """7 to 14 January, 28 January to 3 February, or one day."""
-    start, end = date_of(first), date_of(last)
+    start, end = to_date(first), to_date(last)
     if first == last:
         return spoken(first, today)
     same_month = (start.year, start.month) == (end.year, end.month)

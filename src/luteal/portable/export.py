@@ -23,9 +23,9 @@ from luteal.ovulation.predictions import prediction_table
 from luteal.portable.graphs import OneWindow, in_pytorch, to_onnx
 from luteal.portable.model import ExportedModel
 from luteal.portable.runtime import (
-    EXPORT_FORMAT,
     FERTILITY,
     NEXT_PERIOD,
+    ONNX_FORMAT,
     VECTORS,
     Graph,
     in_onnx_runtime,
@@ -103,7 +103,7 @@ def _write(
 
     settings = {part.graph.name: part.settings for part in parts}
     reference = ExportedModel(settings, {part.graph: partial(recorded, part) for part in parts})
-    with EXPORT_FORMAT.write(out, private=private, force=force) as folder:
+    with ONNX_FORMAT.write(out, private=private, force=force) as folder:
         vectors = []
         for case in logs:
             earlier, table = len(calls), answer(reference, case)
@@ -115,7 +115,7 @@ def _write(
             own["largest_difference"] = _checked_difference(graph, content, theirs)
             own["sha256"] = hashlib.sha256(content).hexdigest()
             (folder / graph.file).write_bytes(content)
-        EXPORT_FORMAT.write_manifest(folder, settings)
+        ONNX_FORMAT.write_manifest(folder, settings)
 
 
 def _checked_difference(graph: Graph, content: bytes, calls: list[Call]) -> float:

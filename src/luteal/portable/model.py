@@ -24,10 +24,10 @@ from luteal.ovulation.days import Days
 from luteal.ovulation.estimates import Chances, run_by_person
 from luteal.ovulation.features import features
 from luteal.portable.runtime import (
-    EXPORT_FORMAT,
     FERTILITY,
     GRAPHS,
     NEXT_PERIOD,
+    ONNX_FORMAT,
     Graph,
     Run,
     in_onnx_runtime,
@@ -48,8 +48,8 @@ class ExportedModel:
 
     @classmethod
     def load(cls, folder: Path) -> "ExportedModel":
-        settings, runs = EXPORT_FORMAT.read_manifest(folder), {}
-        with EXPORT_FORMAT.reading(folder):
+        settings, runs = ONNX_FORMAT.read_manifest(folder), {}
+        with ONNX_FORMAT.reading(folder):
             for graph in (graph for graph in GRAPHS if graph.name in settings):
                 content = (folder / graph.file).read_bytes()
                 if hashlib.sha256(content).hexdigest() != settings[graph.name]["sha256"]:
@@ -91,6 +91,10 @@ class ExportedModel:
     ) -> Estimates:
         curve = self._settings_of(FERTILITY)["curve"]
         return self.chances(shard, cycles, days, known_until).estimates(curve)
+
+    @property
+    def cautious_threshold(self) -> float:
+        return self._settings_of(FERTILITY)["cautious_threshold"]
 
     def _settings_of(self, graph: Graph) -> dict[str, Any]:
         require(graph in self.runs, f"this export has no {graph.file}; export a model that has")

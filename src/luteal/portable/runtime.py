@@ -39,7 +39,7 @@ FERTILITY = Graph(
 )
 GRAPHS = (NEXT_PERIOD, FERTILITY)
 VECTORS = "test_vectors.json"
-EXPORT_FORMAT = FolderFormat(
+ONNX_FORMAT = FolderFormat(
     kind="ONNX export",
     manifest="onnx.json",
     version=1,

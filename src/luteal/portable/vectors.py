@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from luteal.cohort import Shard
 from luteal.cohort.readings import NO_READINGS, Readings
-from luteal.cohort.schema import BLEEDING, Array, Item, to_dates, to_days
+from luteal.cohort.schema import BLEEDING, OPEN_END, SPAN_KINDS, Array, Item, to_dates, to_days
 
 FIRST_DAY = int(to_days("2021-03-01"))
 PERIOD = Item("period", "medium")
@@ -29,6 +30,16 @@ def cases(items: Sequence[Item] = (), long_cycles: int = 12) -> Iterator[Case]:
     yield _case("overdue, after a missed period", [28, 57, 30], 45, symptoms, rng)
     yield _case("with temperatures", [29, 27, 31], 24, symptoms, rng, measured=True)
     yield _case("long", rng.integers(25, 34, long_cycles).tolist(), 9, symptoms, rng)
+    silent = _case("silent for months", [28, 29], 3, symptoms, rng)
+    yield silent._replace(today=silent.today + 150)
+    for kind in SPAN_KINDS:
+        yield _in_span(_case(f"{kind} for the last ten days", [28, 29], 35, symptoms, rng), kind)
+
+
+def _in_span(case: Case, kind: str) -> Case:
+    start, end = to_dates(np.array([[case.today - 9], [OPEN_END]]))
+    spans = pd.DataFrame({"user_id": case.name, "start": start, "end": end, "kind": kind})
+    return case._replace(shard=replace(case.shard, spans=spans))
 
 
 def _case(
@@ -65,6 +76,7 @@ def vector(case: Case, calls: list[dict[str, Any]], answer: pd.DataFrame) -> dic
         "today": str(np.datetime64(case.today, "D")),
         "users": _rows(case.shard.users[["user_id", "age"]]),
         "events": _rows(case.shard.events()),
+        "spans": _rows(case.shard.spans),
         "temperatures": _rows(case.shard.temperatures()),
         "calls": calls,
         "answer": _rows(answer),

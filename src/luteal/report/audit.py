@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from luteal.output import FolderFormat
+from luteal.output import REPORT, FolderFormat
 
-REPORT = "report.html"
 AUDIT_FORMAT = FolderFormat(kind="audit", manifest="audit.json", version=1, contents=(REPORT,))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 from markupsafe import Markup
 
-from luteal.report.frame import BLUE, GREEN, GREY, ORANGE, PINK, drawing, inline_svg
+from luteal.report.frame import BLUE, GOLD, GREEN, GREY, INK, ORANGE, PINK, drawing, inline_svg
 
 METRIC_NAMES = {
     "auc": "AUC",
@@ -17,14 +17,13 @@ METRIC_NAMES = {
     "coverage_80": "80% interval: coverage",
     "width_80": "80% interval: width, days",
 }
-BLACK, GOLD = "#1c2128", "#e69f00"
 STRATEGY_COLOURS = {
     "zero-shot": BLUE,
     "fine-tuned": ORANGE,
     "PCA": GREEN,
     "frozen": PINK,
     "counts": GREY,
-    "gradient boosting": BLACK,
+    "gradient boosting": INK,
 }
 FORECASTER_COLOURS = {
     "model": BLUE,
@@ -32,7 +31,7 @@ FORECASTER_COLOURS = {
     "her mean": GOLD,
     "skip-aware Poisson": PINK,
     "generalized Poisson": GREEN,
-    "gradient boosting": BLACK,
+    "gradient boosting": INK,
 }
 SWEEPS = {
     "labels": ("labels_used", "Labelled people"),

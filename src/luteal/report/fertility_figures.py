@@ -12,9 +12,8 @@ from matplotlib.axes import Axes
 from luteal.evaluation.fertility.baselines import BASELINES
 from luteal.evaluation.fertility.smoothed_calendar import CALENDAR
 from luteal.evaluation.fertility.use_cases import CONTROL, ORACLE
-from luteal.report.frame import BLUE, GREEN, GREY, ORANGE, PINK, drawing, inline_svg
+from luteal.report.frame import BLUE, GOLD, GREEN, GREY, INK, ORANGE, PINK, SKY, drawing, inline_svg
 
-INK, GOLD, SKY = "#1c2128", "#e69f00", "#56b4e9"
 FEWEST_BIN_DAYS = 50
 LONGEST_NAME = 20
 Styles = Mapping[str, dict[str, Any]]

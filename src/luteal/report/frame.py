@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, ORANGE, GREEN, PINK, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#8a8f98"
+GOLD, SKY, INK = "#e69f00", "#56b4e9", "#1c2128"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, GREY)
 MISSING = "\N{EN DASH}"
 FIGURE_INCHES = (4.2, 2.8)

@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from luteal.cohort.readings import DEVIATION
-from luteal.cohort.schema import Array
+from luteal.cohort.schema import Array, to_date, to_day
 from luteal.personal import history, symptoms, words
 from luteal.personal.page import Page
 from luteal.personal.temperatures import Trace, series_name
@@ -45,6 +45,8 @@ def personal_page(page: Page) -> str:
         today=page.person.today,
         mark=Markup(MARK),
         words=words,
+        to_date=to_date,
+        to_day=to_day,
         ranges=history,
         parts=symptoms.PARTS,
         series_name=series_name,

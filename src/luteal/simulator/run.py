@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from luteal.arguments import checked
 from luteal.cohort import Cohort, Shard
 from luteal.cohort.readings import SENSORS
 from luteal.cohort.schema import Array, Item
@@ -28,6 +29,7 @@ SHARD_USERS = 5_000
 EVERY_SENSOR = "mixed"
 
 
+@checked
 def simulate(
     users: int,
     *,
@@ -44,12 +46,6 @@ def simulate(
     With a `sensor` (core, basal, skin, deviation, or mixed for some of each), they also take their
     temperature. With `out`, shards are written as they are made.
     """
-    if users < 1:
-        raise LutealError(f"users must be at least 1, not {users}")
-    if seed < 0:
-        raise LutealError(f"seed must be 0 or more, not {seed}")
-    if prior not in MIXTURES:
-        raise LutealError(f"prior must be {' or '.join(MIXTURES)}, not {prior!r}")
     if sensor not in (None, EVERY_SENSOR, *SENSORS):
         raise LutealError(f"sensor must be {', '.join(SENSORS)} or {EVERY_SENSOR}, not {sensor!r}")
     details = {

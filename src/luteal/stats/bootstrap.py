@@ -89,11 +89,18 @@ def resamples(people: People, draws: int, rng: np.random.Generator) -> Iterator[
             yield by_person[starts[drawn][group] + place]
 
 
+def draw_counts(people: int, draws: int, seed: int) -> Array:
+    """[draw, person]: how many times she is drawn."""
+    drawn = resamples(people, draws, np.random.default_rng(seed))
+    return np.array([np.bincount(rows, minlength=people) for rows in drawn], float)
+
+
 def percentile_range(values: Array, level: float = LEVEL) -> tuple[Any, Any]:
     """The ends of the central `level` of `values`, along the first axis and without NaNs."""
+    quantile: Any = np.nanquantile if np.isnan(values).any() else np.quantile  # which has no loop
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "All-NaN slice")
-        low, high = np.nanquantile(values, [(1 - level) / 2, (1 + level) / 2], axis=0)
+        low, high = quantile(values, [(1 - level) / 2, (1 + level) / 2], axis=0)
     return low, high
 
 

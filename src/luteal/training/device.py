@@ -2,6 +2,8 @@
 
 import ctypes
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import torch
@@ -53,6 +55,14 @@ def precision(network: nn.Module, *, portable: bool = False) -> torch.autocast:
     reduced &= not portable or weight.shape[-1] >= NARROWEST_REDUCED
     # A cast that is kept for later would be missing from a CUDA graph.
     return torch.autocast(weight.device.type, torch.bfloat16, reduced, not weight.is_cuda)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """A block whose random weights the seed decides, and which leaves the caller's state alone."""
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        yield
 
 
 def to_device(arrays: Arrays, device: torch.device) -> Arrays:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from luteal.errors import LutealError
-from luteal.output import FolderFormat
+from luteal.output import FolderFormat, Location
 
 if TYPE_CHECKING:
     from torch import nn
@@ -15,6 +15,14 @@ Network = TypeVar("Network", bound="nn.Module")
 WEIGHTS = "model.safetensors"
 MODEL_FORMAT = FolderFormat(kind="model", manifest="config.json", version=1, contents=(WEIGHTS,))
 STARTERS = Path(__file__).parents[1] / "starters"
+
+
+def locate(model: Location | None, kind: str) -> Path:
+    """A model's folder. None and "starter" stand for the package's own model of this kind."""
+    starter = {"starter": kind, "fertility-starter": "fertility"}.get(str(model))
+    if model is None or (starter and not Path(model).exists()):
+        return STARTERS / (starter or kind)
+    return Path(model)
 
 
 def open_model(

@@ -11,8 +11,8 @@ from luteal.auditing.fidelity.disclosure import SMALLEST_CELL, Json, or_skipped,
 from luteal.auditing.fidelity.populations import POPULATIONS, Population
 from luteal.auditing.fidelity.summaries import Summaries, summarise
 from luteal.auditing.fidelity.targets import judge
-from luteal.auditing.fidelity.topics import Topics, without_free_text
-from luteal.cohort import Cohort
+from luteal.auditing.fidelity.topics import Topics
+from luteal.cohort import Cohort, Shard
 from luteal.cycle import find_cycles
 from luteal.errors import require
 from luteal.progress import progress
@@ -91,7 +91,7 @@ def _sample(cohort: Cohort, seed: int) -> Cohort:
 def _members(cohort: Cohort, topics: Topics) -> dict[str, Summaries]:
     """Of each population."""
     parts: dict[str, list[Summaries]] = {name: [] for name in POPULATIONS}
-    for shard in map(without_free_text, full_shards(cohort)):
+    for shard in map(Shard.without_free_text, full_shards(cohort)):
         found = find_cycles(shard)
         for name, population in POPULATIONS.items():
             members, counted = population.choose(shard, found)

@@ -4,7 +4,6 @@ import numpy as np
 
 from luteal.auditing.fidelity.contrast import Contrast
 from luteal.auditing.fidelity.disclosure import Json, needs
-from luteal.auditing.fidelity.topics import without_free_text
 from luteal.cohort import Cohort, Shard, ragged
 from luteal.cohort.schema import Array
 from luteal.cycle import Cycles
@@ -20,7 +19,7 @@ def aligned_futures(real: Cohort, generated: Cohort) -> tuple[Shard, Shard]:
     lived = Shard.from_events(
         ours.users.set_index("user_id").loc[ids].reset_index(), ours.events, spans=ours.spans
     )
-    return without_free_text(lived.keep_events(lived.day >= made.first_day[lived.person])), made
+    return lived.keep_events(lived.day >= made.first_day[lived.person]).without_free_text(), made
 
 
 def matched(cycles: list[Cycles], counted: list[Array]) -> list[Array]:

@@ -6,8 +6,8 @@ import pandas as pd
 from luteal.auditing.fidelity.disclosure import SMALLEST_CELL, Json, is_tiny
 from luteal.auditing.fidelity.populations import OLDEST, YOUNGEST, ever_birth_control
 from luteal.cohort import Cohort, Shard
+from luteal.cohort.split import TEST, TRAIN, VALIDATION, split_of
 from luteal.cycle import find_cycles
-from luteal.stats.split import TEST, TRAIN, VALIDATION, split_of
 
 TOTALS = ("people", "cycles", "events")
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from luteal.auditing.fidelity.disclosure import SMALLEST_CELL
 from luteal.cohort import Cohort, Shard
-from luteal.cohort.schema import BLEEDING, Array, Item, is_free_text
+from luteal.cohort.schema import BLEEDING, Array, Item
 from luteal.events.vocabulary import who_logged
 from luteal.stats.sampling import full_shards
 
@@ -29,7 +29,7 @@ class Topics:
     def of(cls, real: Cohort) -> "Topics":
         categories: Counter[str] = Counter()
         items: Counter[Item] = Counter()
-        for shard in map(without_free_text, full_shards(real)):
+        for shard in map(Shard.without_free_text, full_shards(real)):
             person, item = who_logged(shard)
             people = np.bincount(item, minlength=len(shard.items)).tolist()
             items.update(dict(zip(shard.items, people, strict=True)))
@@ -48,10 +48,6 @@ class Topics:
     def symptom_of(self, shard: Shard) -> Array:
         """Each event's index in `symptoms`; one past the end for any other."""
         return _places(self.symptoms, list(shard.items))[shard.item]
-
-
-def without_free_text(shard: Shard) -> Shard:
-    return shard.keep_events(~shard.matches(lambda item: is_free_text(item.category)))
 
 
 def _commonest(people: Counter[Any], limit: int) -> tuple[Any, ...]:

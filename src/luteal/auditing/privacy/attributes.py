@@ -15,7 +15,7 @@ from luteal.auditing.privacy.futures import (
     up_to,
     with_later_cycles,
 )
-from luteal.auditing.privacy.people import Groups, token_counts
+from luteal.auditing.privacy.people import Groups
 from luteal.cohort.schema import PERIOD, Array
 from luteal.events.tokens import FIRST_PROMPT, Timelines
 from luteal.events.vocabulary import Vocabulary
@@ -41,17 +41,15 @@ class Attributes:
         symptoms = vocabulary.first_item + np.flatnonzero(
             [item.category != PERIOD for item in vocabulary.items]
         )
-        users = (token_counts(up_to(training, PROMPT_CYCLES), self.size) > 0).sum(0)
+        users = (up_to(training, PROMPT_CYCLES).token_counts(self.size) > 0).sum(0)
         ranked = symptoms[np.argsort(-users[symptoms], kind="stable")]
         self.common, self.sensitive = np.split(ranked, [math.ceil(KNOWN_SHARE * len(ranked))])
         self.known = np.append(np.arange(FIRST_PROMPT, vocabulary.first_item), self.common)
 
     def of(self, timelines: Timelines) -> Records:
-        early = token_counts(up_to(timelines, PROMPT_CYCLES), self.size)
-        later = token_counts(
-            up_to(timelines, PROMPT_CYCLES + LATER_CYCLES),
-            self.size,
-            start=end_of(timelines, PROMPT_CYCLES),
+        early = up_to(timelines, PROMPT_CYCLES).token_counts(self.size)
+        later = up_to(timelines, PROMPT_CYCLES + LATER_CYCLES).token_counts(
+            self.size, start=end_of(timelines, PROMPT_CYCLES)
         )
         return Records(np.sign(early[:, self.known]), later[:, self.sensitive] > 0)
 

@@ -15,9 +15,9 @@ from luteal.auditing.privacy import measures
 from luteal.cohort import Cohort, Shard, ragged
 from luteal.cohort.identity import scramble
 from luteal.cohort.schema import Array
+from luteal.cohort.split import TEST, TRAIN, split_of
 from luteal.events.vocabulary import MIN_PEOPLE, Vocabulary
 from luteal.io.sorter import Sorter
-from luteal.stats.split import TEST, TRAIN, split_of
 
 STRETCH_ENTRIES = 8
 COPY_STRETCHES = 24

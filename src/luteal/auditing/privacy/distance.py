@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import metrics
 
 from luteal.auditing.privacy.measures import can_compare, membership_figures
-from luteal.auditing.privacy.people import Groups, token_counts
+from luteal.auditing.privacy.people import Groups
 from luteal.cohort.schema import Array
 from luteal.events.tokens import Timelines
 
@@ -29,7 +29,7 @@ def distance_attack(
         return None
     # Roots give a rare token the say that a frequent one has.
     members, non_members, shared, strangers = (
-        np.sqrt(token_counts(timelines, size))
+        np.sqrt(timelines.token_counts(size))
         for timelines in (*groups.targets(TARGETS), synthetic, groups.reference)
     )
     scores = (
@@ -43,7 +43,7 @@ def paper_attack(groups: Groups, size: int, rng: np.random.Generator) -> dict[st
     """The paper's: distance to other real training people. No model can move it off chance."""
     if not can_compare(groups.members, groups.non_members):
         return None
-    members, non_members = (token_counts(t, size) for t in (groups.members, groups.non_members))
+    members, non_members = (t.token_counts(size) for t in (groups.members, groups.non_members))
     each = min(PAPER_TARGETS, len(members) // 2, len(non_members))
     neighbours = members[each:]
     distances = [nearest_distance(group[:each], neighbours) for group in (members, non_members)]

@@ -16,7 +16,7 @@ from luteal.events.objective import NextEventTask, losses
 from luteal.events.presets import PRESETS
 from luteal.events.tokens import FIRST_GAP, FIRST_PROMPT, Timelines
 from luteal.events.windows import all_windows, in_batches, pack
-from luteal.training.device import precision
+from luteal.training.device import precision, seeded
 from luteal.training.loop import fit
 from luteal.training.recipe import Budget
 
@@ -71,8 +71,7 @@ def surprises(network: Network, timelines: Timelines) -> Array:
 def train_reference(like: Network, people: Timelines, seed: int) -> Network:
     """A small model of people who are in neither group: how predictable is anyone, unseen?"""
     preset = PRESETS["tiny"]
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
+    with seeded(seed):
         network = Network(preset.architecture, like.vocabulary).to(like.device)
     task = NextEventTask(
         people,

@@ -16,7 +16,6 @@ from luteal.auditing.privacy.futures import (
     up_to,
     with_later_cycles,
 )
-from luteal.auditing.privacy.people import token_counts
 from luteal.cohort.schema import Array
 from luteal.events.tokens import Timelines
 
@@ -73,7 +72,7 @@ def _edit_distances(ours: list[list[int]], theirs: list[list[int]]) -> Array:
 
 def _to_neighbours(people: Timelines, targets: int, size: int) -> Array:
     """From each target's fourth cycle to that of the person whose first three are most alike."""
-    prefixes = token_counts(up_to(people, PROMPT_CYCLES), size)
+    prefixes = up_to(people, PROMPT_CYCLES).token_counts(size)
     search = NearestNeighbors(n_neighbors=2, metric="cosine").fit(prefixes)
     closest, second = search.kneighbors(prefixes[:targets], return_distance=False).T
     neighbour = np.where(closest == np.arange(targets), second, closest)

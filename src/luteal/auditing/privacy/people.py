@@ -7,13 +7,13 @@ import numpy as np
 
 from luteal.cohort import Cohort, ragged
 from luteal.cohort.schema import Array
+from luteal.cohort.split import TEST, TRAIN, VALIDATION, split_of
 from luteal.events.codec import encode
 from luteal.events.corpus import has_enough, says_anything, tokenise
 from luteal.events.model import EventModel
 from luteal.events.objective import NextEventTask
 from luteal.events.store import fetch, store
 from luteal.events.tokens import STEP, Timelines
-from luteal.stats.split import TEST, TRAIN, VALIDATION, split_of
 
 MOST_MEMBERS = 12_000
 MOST_OTHERS = 6_000
@@ -68,14 +68,6 @@ def synthetic_sample(model: EventModel, synthetic: Cohort, rng: np.random.Genera
 
 def first(timelines: Timelines, most: int) -> Timelines:
     return timelines.take(np.arange(min(most, len(timelines))))
-
-
-def token_counts(timelines: Timelines, size: int, start: Array | int = 0) -> Array:
-    """A row per person: how often she has each token, from her step `start` on."""
-    person = np.repeat(np.arange(len(timelines)), timelines.lengths)
-    counted = np.arange(len(person)) >= (timelines.offsets[:-1] + start)[person]
-    cells = (person * size + timelines.steps["token"])[counted]
-    return np.bincount(cells, minlength=len(timelines) * size).reshape(-1, size).astype(np.float32)
 
 
 def _tokens_of_everyone(model: EventModel, cohort: Cohort) -> tuple[Timelines, Array]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import Cohort
+from luteal.cohort.split import SMALL_COHORT, SMALL_COHORT_ADVICE, TEST, TRAIN, VALIDATION
 from luteal.errors import require
 from luteal.evaluation.fertility.daily import SMALLEST_GROUP, DailyScores
 from luteal.evaluation.fertility.groups import Extremes, extremes, groups_of_days, ovulation_spread
@@ -21,17 +22,14 @@ from luteal.evaluation.fertility.yardsticks import Labelled, ids_in, labelled
 from luteal.evaluation.fertility.years import Years, find_years, sampled
 from luteal.evaluation.tables import write_tables
 from luteal.evaluation.unseen import unseen_people
-from luteal.output import FolderFormat
+from luteal.output import REPORT, FolderFormat
 from luteal.ovulation.cleaning import filter_counts
 from luteal.ovulation.curves import Estimates, given_ovulation
-from luteal.ovulation.labeller import UNCALIBRATED
 from luteal.ovulation.model import FertilityModel
 from luteal.ovulation.reference import calibrate
-from luteal.progress import log, progress
+from luteal.progress import counting, log
 from luteal.stats.sampling import at_most
-from luteal.stats.split import SMALL_COHORT, TEST, TRAIN, VALIDATION
 
-REPORT = "report.html"
 DAILY_TABLES = ("errors", "errors_by_group", "reliability", "calibration", "flags")
 TABLES = ("labels", "filters", *DAILY_TABLES, "avoiding", "conceiving")
 EVALUATION_FORMAT = FolderFormat(
@@ -81,18 +79,14 @@ def evaluate(
     require(cohort.temperature_count, "these people have no temperatures; add a table of them")
     scored, fold = _test_people(models, cohort, fold, other_people=other_people)
     log.info("Scoring %s test people of %s.", f"{len(scored):,}", f"{len(cohort):,}")
-    notes, calibration, paired = [], UNCALIBRATED, 0
-    if len(cohort) < SMALL_COHORT:
-        notes.append("This cohort is small: one split says little, so compare --fold 0 to 3.")
-    if reference is not None:
-        training = cohort.select(ids_in(cohort, TRAIN, fold))
-        calibration, paired = calibrate(training.shards(), reference)
+    notes = [SMALL_COHORT_ADVICE] if len(cohort) < SMALL_COHORT else []
+    calibration, paired = calibrate(cohort, reference, fold)
 
     def people(job: str, ids: list[str]) -> Iterator[Labelled]:
-        with progress(job) as report:
+        with counting(job, len(ids)) as count:
             for some in labelled(cohort.select(ids), reference, calibration):
                 yield some
-                report((some.first_number + len(some.shard)) / len(ids), "")
+                count(len(some.shard))
 
     fitting = {
         part: at_most(most, ids_in(cohort, part, fold), seed)

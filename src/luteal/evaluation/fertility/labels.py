@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort import Cohort, ragged
-from luteal.cohort.schema import HORMONAL, OPEN_END, Array, to_days
+from luteal.cohort.rows import rows_in
+from luteal.cohort.schema import OPEN_END, Array, to_days
+from luteal.cohort.split import TEST
 from luteal.evaluation.fertility.rules import counting_back, three_over_six
 from luteal.evaluation.fertility.sums import Sums, long_table, ratio, stacked, with_interval
 from luteal.evaluation.fertility.yardsticks import REFERENCE, TRUTH, Labelled, ids_in, labelled
 from luteal.ovulation.cleaning import usable
-from luteal.ovulation.labeller import BIPHASIC, STATUSES, UNCALIBRATED, Calibration, Labels
-from luteal.stats.split import TEST
+from luteal.ovulation.labeller import UNCALIBRATED, Calibration, Labels
+from luteal.ovulation.verdicts import BIPHASIC, STATUSES
 
 METHODS = ("labeller", "three over six", "counting back")
 AMONG = ("usable", "logged")
@@ -42,15 +44,14 @@ class LabelScores:
 
     def add(self, people: Labelled) -> None:
         shard, cycles = people.shard, people.cycles
-        last = np.where(cycles.closed, cycles.end, shard.last_entry[cycles.person])
-        natural = ~shard.on_hormones(cycles.start, cycles.person)
-        natural &= ~shard.in_span([HORMONAL], cycles.person, cycles.start, last)
+        last = cycles.ends_by(shard.last_entry)
+        natural = ~shard.on_hormones_between(cycles.person, cycles.start, last)
         methods = (people.labels, three_over_six(people.nights, cycles), counting_back(cycles))
         tables = {TRUTH: shard.tables.get("truth"), REFERENCE: people.reference}
         for against, table in tables.items():
             if table is None:
                 continue
-            person = pd.Index(shard.users["user_id"]).get_indexer(table["user_id"])
+            person = rows_in(shard.users, table["user_id"])
             person, day = person[person >= 0], to_days(table["ovulation"])[person >= 0]
             cycle = cycles.containing(person, day)
             logged = day <= np.append(last, -OPEN_END)[cycle]

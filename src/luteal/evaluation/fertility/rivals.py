@@ -14,7 +14,7 @@ from luteal.evaluation.fertility.use_cases import CONTROL, ORACLE
 from luteal.evaluation.fertility.yardsticks import Labelled
 from luteal.ovulation.curves import Estimates, given_ovulation
 from luteal.ovulation.model import FertilityModel
-from luteal.ovulation.train import FLAGGED_SHARE
+from luteal.ovulation.train import cautious_threshold
 
 BUILT_IN = (CALENDAR, *BASELINES, CONTROL, ORACLE)
 """Names that no model may have."""
@@ -69,6 +69,6 @@ class Rivals:
                     said[against].append([estimates[n].p_fertile[fertile] for n in self.names])
         thresholds: dict[str, dict[str, float]] = {against: {} for against in self.calendars}
         for against, parts in said.items():
-            lowest = np.quantile(np.hstack(parts), 1 - FLAGGED_SHARE, axis=1, method="lower")
+            lowest = cautious_threshold(np.hstack(parts))
             thresholds[against] = dict(zip(self.names, lowest.tolist(), strict=True))
         return thresholds

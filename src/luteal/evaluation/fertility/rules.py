@@ -6,9 +6,10 @@ import pandas as pd
 from luteal.cohort import ragged
 from luteal.cohort.schema import OPEN_END, Array
 from luteal.cycle import LUTEAL_DAYS, Cycles
-from luteal.ovulation.labeller import BIPHASIC, MONOPHASIC, UNKNOWN, Labels
+from luteal.ovulation.labeller import Labels
 from luteal.ovulation.nights import Nights
 from luteal.ovulation.running import earlier
+from luteal.ovulation.verdicts import BIPHASIC, MONOPHASIC, UNKNOWN
 
 STEP, CLEARLY_HIGHER = 0.05, 4
 """Readings are rounded to steps of 0.05 degrees, and four of those are 0.2."""

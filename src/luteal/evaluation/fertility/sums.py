@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 
 from luteal.cohort.schema import Array
-from luteal.stats.bootstrap import LEVEL, percentile_range, resamples
+from luteal.stats.bootstrap import draw_counts, percentile_range
 
 LOTS = 1_000
 """More people than this are dealt into as many lots, and the bootstrap draws whole lots."""
@@ -49,9 +49,7 @@ class Sums:
 
     @cached_property
     def _weights(self) -> Array:
-        draws = resamples(self._lots, DRAWS, np.random.default_rng(self._seed))
-        counts = [np.bincount(lots, minlength=self._lots) for lots in draws]
-        return np.array([np.ones(self._lots), *counts])
+        return np.vstack([np.ones(self._lots), draw_counts(self._lots, DRAWS, self._seed)])
 
 
 def ratio(part: Array, whole: Array) -> Array:
@@ -62,10 +60,7 @@ def ratio(part: Array, whole: Array) -> Array:
 def with_interval(name: str, drawn: Array) -> dict[str, Array]:
     """The columns of a statistic of `Sums.drawn`: itself, and the ends of its 95% interval."""
     prefix = "" if name == "value" else f"{name}_"
-    if np.isnan(drawn).any():
-        low, high = percentile_range(drawn[1:])
-    else:  # the same, without NumPy's loop over the cells
-        low, high = np.quantile(drawn[1:], [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
+    low, high = percentile_range(drawn[1:])
     return {name: drawn[0], f"{prefix}low": low, f"{prefix}high": high}
 
 

@@ -9,11 +9,12 @@ import pandas as pd
 
 from luteal.cohort import Cohort, Shard
 from luteal.cohort.schema import Array
+from luteal.cohort.split import split_of
 from luteal.cycle import Cycles, find_cycles
 from luteal.ovulation.cleaning import usable
 from luteal.ovulation.days import Days, find_days
 from luteal.ovulation.groups import in_groups
-from luteal.ovulation.labeller import BIPHASIC, Calibration, Labels, label
+from luteal.ovulation.labeller import Calibration, Labels, label
 from luteal.ovulation.nights import Nights, find_nights
 from luteal.ovulation.targets import (
     Ovulations,
@@ -22,7 +23,7 @@ from luteal.ovulation.targets import (
     from_truth,
     targets_of,
 )
-from luteal.stats.split import split_of
+from luteal.ovulation.verdicts import BIPHASIC
 
 TRUTH, REFERENCE, LABELLER = "truth", "reference", "labeller"
 
@@ -57,9 +58,7 @@ class Labelled:
     @cached_property
     def age(self) -> Array:
         """On each day."""
-        person, day = self.days.person, self.days.day
-        years = (day - self.shard.first_day[person]) / 365.25
-        return self.shard.users["age"].to_numpy()[person] + years
+        return self.shard.age_on(self.days.day, self.days.person)
 
     @cached_property
     def ovulation_day(self) -> Array:

@@ -8,15 +8,15 @@ import pandas as pd
 
 from luteal.cohort import Cohort, Shard, ragged
 from luteal.cohort.schema import Array
+from luteal.cohort.split import SMALL_COHORT
 from luteal.cycle import find_cycles
 from luteal.errors import LutealError, require
 from luteal.evaluation.next_period.baselines import FEWEST_PEOPLE, Examples, fit_baselines
 from luteal.evaluation.next_period.forecaster import LAST_DAY, Forecaster, Question
 from luteal.evaluation.next_period.scores import groups, score
 from luteal.evaluation.people import FOLDS, earlier_cycles, fold_of, snapshots
-from luteal.progress import progress
+from luteal.progress import counting
 from luteal.stats.sampling import at_most, full_shards, gather
-from luteal.stats.split import SMALL_COHORT
 
 MOST_TRAINING_PEOPLE = 2_000
 CYCLES_AT_ONCE, DAILY_CYCLES_AT_ONCE = 4_000, 150
@@ -56,15 +56,13 @@ def backtest(
     scored = everyone if people is None else everyone[everyone.isin(list(people))]
     run = _Run(min_cycles, followed, hide, masks if hide else 1, np.random.default_rng(seed))
     parts: list[pd.DataFrame] = []
-    done = 0
-    with progress("Backtest") as report:
+    with counting("Backtest", len(scored)) as count:
         for training, testing in _splits(everyone, scored, seed):
             learned = gather(cohort, at_most(MOST_TRAINING_PEOPLE, training, seed))
             taking_part = {**forecasters, **fit_baselines(run.examples(learned))}
             for shard in full_shards(cohort.select(testing)):
                 parts += run.scores(taking_part, shard)
-                done += len(shard)
-                report(done / len(scored), "")
+                count(len(shard))
     if not parts:
         raise TooFewCycles(f"nobody to score has a complete cycle after {min_cycles} earlier ones")
     return pd.concat(parts, ignore_index=True)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from luteal.cohort import Cohort
 from luteal.cohort.schema import Array
+from luteal.cohort.split import SMALL_COHORT
 from luteal.errors import require
 from luteal.evaluation.people import FOLDS, fold_of
 from luteal.evaluation.tasks import baselines, probes
@@ -20,7 +21,6 @@ from luteal.evaluation.tasks.zero_shot import ZeroShot
 from luteal.events.model import EventModel
 from luteal.progress import log
 from luteal.stats.sampling import at_most, gather
-from luteal.stats.split import SMALL_COHORT
 
 Strategy = Callable[[Problem], Array | None]
 """None where it does not apply."""

@@ -13,7 +13,8 @@ from luteal.cohort import ragged
 from luteal.cohort.schema import Array
 from luteal.evaluation.tasks.histories import Problem
 from luteal.evaluation.tasks.probes import RIDGE_PENALTIES, LogTarget
-from luteal.events.network import Network, PackedAttention
+from luteal.events.attention import PackedAttention
+from luteal.events.network import Network
 from luteal.events.readout import read_out
 from luteal.events.tokens import CS, END, STEP, Timelines
 from luteal.events.windows import last_windows, pack

@@ -58,9 +58,7 @@ class Histories:
 
     @cached_property
     def token_counts(self) -> Array:
-        counts = np.zeros((len(self.prompts), len(self.model.vocabulary)), np.float32)
-        np.add.at(counts, (ragged.expand(self.prompts.lengths)[0], self.prompts.steps["token"]), 1)
-        return counts
+        return self.prompts.token_counts(len(self.model.vocabulary))
 
     @cached_property
     def embeddings(self) -> Array:

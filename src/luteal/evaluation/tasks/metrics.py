@@ -7,7 +7,7 @@ import pandas as pd
 
 from luteal.cohort import ragged
 from luteal.cohort.schema import Array
-from luteal.stats.bootstrap import DRAWS, percentile_range, resamples
+from luteal.stats.bootstrap import DRAWS, draw_counts, percentile_range
 
 REFERENCES = {"counts": "counts", "boosting": "gradient boosting"}
 """Every strategy is also given as its paired difference from these."""
@@ -44,8 +44,7 @@ def compare(
     The value is the mean of the repeats. Each bootstrap draw of the test people takes the next
     repeat in turn, so intervals cover the luck of both the labelled and the tested sample.
     """
-    drawn = resamples(len(labels), DRAWS, np.random.default_rng(seed))
-    weights = np.array([np.bincount(rows, minlength=len(labels)) for rows in drawn], float)
+    weights = draw_counts(len(labels), DRAWS, seed)
     samples = {}
     for strategy, repeats in answers.items():
         whole = [metrics(labels, folds, found, np.ones((1, len(labels)))) for found in repeats]

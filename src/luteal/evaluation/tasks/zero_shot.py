@@ -65,8 +65,7 @@ class ZeroShot:
         prompts = self.histories.prompts.take(rows)
         limits = Limits(new_cycles=cycles, new_tokens=cycles * MOST_TOKENS_A_CYCLE)
         futures = sample(model.network, prompts, rng, rollouts=self.rollouts, limits=limits)
-        elapsed = np.add.reduceat(prompts.steps["days"].astype(np.int64), prompts.offsets[:-1])
-        first_day = (self.histories.start[rows] - elapsed).repeat(self.rollouts)
+        first_day = (self.histories.start[rows] - prompts.days).repeat(self.rollouts)
         users = self.histories.shard.users.iloc[rows.repeat(self.rollouts)]
         users = users.assign(user_id=np.arange(len(users)).astype(str))
         return CycleLogs(decode(futures, model.vocabulary, users, first_day))

@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from typing import IO
 
 from luteal.cohort.readings import BASAL, DAY_SECONDS, DEVIATION, SKIN
-from luteal.cohort.schema import HORMONAL, HORMONAL_METHODS, OPEN_END
+from luteal.cohort.schema import HORMONAL, HORMONAL_METHODS, OPEN_END, to_day
 from luteal.io import limits
 from luteal.io.apps.app import Document
 from luteal.io.apps.files import AGAIN, File
-from luteal.io.apps.log import EPOCH, Log, number_in
+from luteal.io.apps.log import Log, number_in
 from luteal.io.apps.vocabulary import categories_of, translate
+from luteal.io.degrees import from_fahrenheit
 from luteal.progress import progress
 
 APP = "Apple Health"
@@ -124,7 +125,9 @@ def _add(log: Log, kind: str, record: Record, readings: dict[str, list[Reading]]
     if kind in SENSORS:
         sensor, degrees = SENSORS[kind], number_in(value)
         if sensor == SKIN and abs(degrees) < NEAR_ZERO:
-            sensor, degrees = DEVIATION, degrees / (1.8 if record["unit"] == "degF" else 1)
+            sensor = DEVIATION
+            if record["unit"] == "degF":
+                degrees = from_fahrenheit(degrees, is_deviation=True)
         time = start if sensor == BASAL else end
         readings[sensor].append((time, degrees, record.get("sourceName", "")))
     elif kind in ("Pregnancy", "Contraceptive", "Lactation"):
@@ -159,7 +162,7 @@ def _second(text: str, log: Log) -> int:
     if moment.year > limits.LAST_YEAR:
         return OPEN_END * DAY_SECONDS
     clock = 3600 * moment.hour + 60 * moment.minute + moment.second
-    return (moment.toordinal() - EPOCH) * DAY_SECONDS + clock
+    return to_day(moment) * DAY_SECONDS + clock
 
 
 def _add_one_a_day(log: Log, sensor: str, readings: list[Reading]) -> None:

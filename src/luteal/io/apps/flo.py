@@ -6,9 +6,10 @@ import re
 from typing import Any
 
 from luteal.cohort.readings import DAY_SECONDS
+from luteal.cohort.schema import to_day
 from luteal.io.apps.app import Document
 from luteal.io.apps.files import File
-from luteal.io.apps.log import EPOCH, EXCLUDED, PREDICTED, Log, is_true, number_in
+from luteal.io.apps.log import EXCLUDED, PREDICTED, Log, is_true, number_in
 from luteal.io.apps.vocabulary import FREE_TEXT
 
 POINTS = "point_events_manual_v2"
@@ -33,7 +34,7 @@ def _add_cycle(log: Log, cycle: dict[str, Any]) -> None:
     first = log.day_of(cycle.get("period_start_date"))
     last = log.day_of(cycle.get("period_end_date") or cycle["period_start_date"])
     # Nothing documented marks a prediction, but nobody logs a period before it has begun.
-    today = datetime.date.today().toordinal() - EPOCH
+    today = to_day(datetime.date.today())
     stamps = [log.day_of(cycle[key]) for key in ("created_at", "updated_at") if cycle.get(key)]
     flagged = any(is_true(flag) for key, flag in cycle.items() if "predict" in key.casefold())
     if flagged or first > min([today, *(day + 1 for day in sorted(stamps)[-1:])]):

@@ -14,6 +14,7 @@ from luteal.io.apps.app import Layout
 from luteal.io.apps.log import Log
 from luteal.io.apps.sheet import Sheet
 from luteal.io.dates import DateOrder, DateReader
+from luteal.io.degrees import from_fahrenheit
 from luteal.io.sensors import LEVELS
 from luteal.io.table import Rows
 
@@ -26,7 +27,7 @@ def read(rows: Rows, dates: DateReader, log: Log) -> None:
     above = rows.table.above if isinstance(rows.table, Sheet) else ""
     unit, degrees = rows.text("unit").folded(), rows.numbers("value")
     rows.refuse(~unit.is_in(UNITS), "unit", "is neither C nor F; save the temperature log")
-    celsius = np.where(unit.is_in(["f"]), (degrees - 32) / 1.8, degrees)
+    celsius = np.where(unit.is_in(["f"]), from_fahrenheit(degrees), degrees)
     worn = celsius[celsius >= LEVELS["cool"]]
     sensor = CORE if len(worn) and np.median(worn) >= LEVELS["warm"] else SKIN
     log.tally.assumed[f"{sensor} temperatures, from their level"] += len(rows)

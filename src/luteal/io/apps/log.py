@@ -14,19 +14,18 @@ from typing import Any
 import numpy as np
 
 from luteal.cohort.readings import BASAL, DAY_SECONDS, DEVIATION, Series
-from luteal.cohort.schema import BLEEDING, PREGNANCY, UNSPECIFIED_FLOW, Array, Item
+from luteal.cohort.schema import BLEEDING, PREGNANCY, UNSPECIFIED_FLOW, Array, Item, to_day
 from luteal.errors import LutealError
 from luteal.io import limits
 from luteal.io.apps.files import AGAIN
 from luteal.io.apps.vocabulary import ABSENT, translate
+from luteal.io.degrees import IMPOSSIBLE, celsius_by_level, is_possible
 from luteal.io.tally import Tally
-from luteal.io.thermometers import HOTTEST, WIDEST_DEVIATION
 
 PREDICTED = "an app's own predictions"
 EXCLUDED = "entries that the user excluded"
 NOTE = "note"
 """A category that no model or report reads. Its events show only that she logged that day."""
-EPOCH = datetime.date(1970, 1, 1).toordinal()
 
 
 class Log:
@@ -101,12 +100,9 @@ class Log:
     def measure(self, second: Any, degrees: Any, sensor: str = BASAL, device: str = "") -> None:
         """One reading or arrays of them; NaN is none. Fahrenheit shows by its level."""
         second, degrees = np.atleast_1d(second, degrees)
-        if sensor == DEVIATION:
-            possible = np.abs(degrees) <= WIDEST_DEVIATION
-        else:
-            degrees = np.where(degrees > HOTTEST, (degrees - 32) / 1.8, degrees)
-            possible = (degrees > 0) & (degrees <= HOTTEST)
-        self.leave_out("impossible temperatures", count=(~possible & ~np.isnan(degrees)).sum())
+        degrees = degrees if sensor == DEVIATION else celsius_by_level(degrees)
+        possible = is_possible(degrees, sensor == DEVIATION)
+        self.leave_out(IMPOSSIBLE, count=(~possible & ~np.isnan(degrees)).sum())
         if possible.any():
             # A device's name or serial number may identify her.
             label = f"{self.app} {zlib.crc32(device.encode()) % 65_536:04x}" if device else self.app
@@ -136,7 +132,7 @@ class Log:
             date = datetime.date.min
         if not limits.FIRST_YEAR <= date.year <= limits.LAST_YEAR:
             raise self.error(f"a date is missing or is not YYYY-MM-DD; correct it, or {AGAIN}")
-        return date.toordinal() - EPOCH
+        return to_day(date)
 
     def error(self, problem: str) -> LutealError:
         return LutealError(f"{self.name}{self.place}: {problem}")

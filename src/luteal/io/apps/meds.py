@@ -18,6 +18,7 @@ from luteal.io import limits
 from luteal.io.apps import meds_codes as codes
 from luteal.io.apps.vocabulary import translate
 from luteal.io.builder import Builder
+from luteal.io.degrees import from_fahrenheit
 from luteal.io.table import BATCH_ROWS
 
 APP = "MEDS"
@@ -143,7 +144,7 @@ def _add_readings(builder: Builder, rows: pd.DataFrame) -> None:
     for (group, unit, device), theirs in rows.groupby(["group", "rest", "device"], observed=True):
         sensor, degrees = _SENSORS[group], theirs["numeric_value"]
         if unit.casefold() == codes.FAHRENHEIT.casefold():
-            degrees = (degrees - 32 * (sensor != DEVIATION)) / 1.8
+            degrees = from_fahrenheit(degrees, sensor == DEVIATION)
         person, second = theirs["person"].to_numpy(), theirs["second"].to_numpy(np.int64)
         builder.add_readings(person, second, _rounded(degrees), Series(sensor, device))
 

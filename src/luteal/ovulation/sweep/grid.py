@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from luteal.arguments import check
 from luteal.errors import LutealError, require
 from luteal.output import Location
 from luteal.ovulation.presets import settings_for
@@ -55,21 +56,11 @@ def read_grid(grid: Location) -> Grid:
         raise LutealError(f"{grid}: {error}") from error
 
 
-def check_limits(minutes: Any, epochs: Any) -> None:
-    require(
-        minutes is None or (type(minutes) in (int, float) and 0 < minutes < 1e7),
-        f"minutes is {minutes!r}; give a number above 0",
-    )
-    require(
-        epochs is None or (type(epochs) is int and epochs > 0),
-        f"epochs is {epochs!r}; give a whole number, 1 or more",
-    )
-
-
 def _parse(table: dict[str, Any]) -> Grid:
     _check_keys(table, "a grid", ("presets", "stages", "minutes", "epochs"))
     presets, stages = table.get("presets"), table.get("stages")
-    check_limits(table.get("minutes"), table.get("epochs"))
+    for limit in filter(table.__contains__, ("minutes", "epochs")):
+        check(limit, table[limit])
     require(
         isinstance(presets, dict) and _is_list_of(list(presets.values()), dict),
         "it names no presets; add a [presets] table with a line such as lstm = {}",

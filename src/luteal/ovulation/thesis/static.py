@@ -7,9 +7,10 @@ from luteal.cohort.schema import Array
 from luteal.cycle import Cycles
 from luteal.ovulation.cleaning import usable
 from luteal.ovulation.days import Days
-from luteal.ovulation.labeller import BIPHASIC, UNKNOWN, label
+from luteal.ovulation.labeller import label
 from luteal.ovulation.running import trailing_sum
 from luteal.ovulation.thesis.features import STATIC
+from luteal.ovulation.verdicts import BIPHASIC, UNKNOWN
 
 
 def static_features(shard: Shard, cycles: Cycles, days: Days, daily_temperature: Array) -> Array:
@@ -37,12 +38,12 @@ def static_features(shard: Shard, cycles: Cycles, days: Days, daily_temperature:
         found = np.bincount(days.cycle[read], minlength=count)
         return mean_before(total / found, dated & (found > 0))
 
-    users = {n: shard.users[n].to_numpy()[cycles.person] for n in ("age", "height", "weight")}
+    users = {n: shard.users[n].to_numpy()[cycles.person] for n in ("height", "weight")}
     ovulation_day = labels.ovulation - cycles.start + 1.0
     after = days.day > labels.ovulation[days.cycle]
     with np.errstate(invalid="ignore", divide="ignore"):
         columns = users | {
-            "age": users["age"] + (cycles.start - shard.first_day[cycles.person]) / 365.25,
+            "age": shard.age_on(cycles.start, cycles.person),
             "cycle_count": total_before(counted),
             "length_mean": mean_before(cycles.length, counted),
             "length_sd": sd_before(cycles.length, counted),

@@ -11,9 +11,8 @@ import numpy as np
 from luteal.cohort import Shard
 from luteal.cohort.schema import Array
 from luteal.cycle import Cycles
-from luteal.errors import require
 from luteal.ovulation.days import Days, find_days
-from luteal.ovulation.targets import Lesson, targets_of
+from luteal.ovulation.targets import Lesson, require_targets, targets_of
 from luteal.ovulation.thesis.features import OBSERVABLE, STATIC
 from luteal.ovulation.thesis.observable import resample, temperatures_on
 from luteal.ovulation.thesis.static import static_features
@@ -106,9 +105,5 @@ def _store(lessons: Iterable[Lesson], sampling: Sampling, scratch: Path | None, 
     rows = spill(parts(), sampling.row, scratch)
     until_ovulation = np.concatenate(targets)
     scored = np.flatnonzero(~np.isnan(until_ovulation))
-    require(
-        len(scored) > 0,
-        f"no {name} person has a complete cycle whose temperatures can be labelled; bring more "
-        "people or more readings, or try another --fold",
-    )
+    require_targets(len(scored), name)
     return Store(rows, scored, until_ovulation[scored])

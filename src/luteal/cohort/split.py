@@ -10,7 +10,7 @@ from luteal.cohort.schema import Array
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 BUCKETS = np.array([TRAIN] * 6 + [VALIDATION] + [TEST] * 3)
 SMALL_COHORT = 1_000
-"""With fewer people, one split says little."""
+SMALL_COHORT_ADVICE = "This cohort is small: one split says little, so compare --fold 0 to 3."
 FOLDS = 4
 """Folds 0 to 3 between them make everyone a test person."""
 
