@@ -27,7 +27,12 @@ SMALL = PRESETS["small"]
 SHARES = (0.45, 1 / 3, 1 / 4, 1 / 6, 1 / 8, 1 / 12, 1 / 16, 1 / 24, 1 / 32)
 DEFAULTS = {
     "cuda": {"people": 60_000, "seconds": 15, "rates": [1e-3, 2e-3], "batches": [32768, 65536]},
-    "cpu": {"people": 5_000, "seconds": 120, "rates": [5e-4, 1e-3, 2e-3, 4e-3], "batches": [1024]},
+    "cpu": {
+        "people": 5_000,
+        "seconds": 120,
+        "rates": [1.25e-4, 2.5e-4, 5e-4, 1e-3],
+        "batches": [1024],
+    },
 }
 HELD_OUT = {"cuda": 2_000, "cpu": 150}
 PEER_WARMUP_SHARE = 0.05
@@ -112,9 +117,11 @@ def main():
     parser.add_argument("--seconds", type=float, help="for each of the peer's runs")
     parser.add_argument("--rates", type=float, nargs="+", help="the peer's")
     parser.add_argument("--batches", type=int, nargs="+", help="the peer's, in tokens")
+    parser.add_argument("--mlp-width", type=int, help="the peer's; by default, for equal weights")
     parser.set_defaults(**DEFAULTS[device.type])
     options = parser.parse_args()
     contest = Contest(device, *simulated_tokens(options.people, HELD_OUT[device.type]))
+    contest.peer_mlp_width = options.mlp_width or contest.peer_mlp_width
 
     contest.ours(Budget(steps=3))  # loads the kernels, as was done for the peer
     print(f"Luteal has {contest.weights:,} weights")

@@ -67,9 +67,9 @@ def test_shards_written_to_a_folder_read_back_the_same(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"users": 0}, "at least 1"),
+        ({"users": 0}, "1 or more"),
         ({"seed": -1}, "0 or more"),
-        ({"prior": "x"}, "tracker or wide"),
+        ({"prior": "x"}, "tracker, wide"),
     ],
 )
 def test_bad_options_are_explained(options, message):

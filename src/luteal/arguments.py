@@ -35,7 +35,7 @@ _KINDS = {
     "delta": Kind(Real, "a number from 1e-30 to below 1", lambda n: 1e-30 <= n < 1),
     "force daily full heat_map other_people": Kind((int, np.bool_), "True or False"),
     "preset sensor device birth_control": Kind(str, "text"),
-    "out grid": Kind((str, PathLike), "a path"),
+    "out path grid": Kind((str, PathLike), "a path"),
     "today": Kind(
         (str, datetime.date, NoneType), "a date, or 'last'", lambda day: day is not pd.NaT
     ),

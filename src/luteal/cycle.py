@@ -43,7 +43,7 @@ class Cycles:
     length: Array
     """Days; NaN while open, or where unobserved days may hide a period."""
     period_length: Array
-    """Consecutive days of bleeding from the start; NaN where the source has first days only."""
+    """Consecutive days of bleeding from the start; NaN where she gave the first day only."""
 
     @property
     def complete(self) -> Array:
@@ -89,9 +89,12 @@ def find_cycles(shard: Shard) -> Cycles:
     end = np.where(closed, np.roll(start, -1) - 1, shard.last_day[person])
     known = closed & ~shard.in_span([UNOBSERVED], person, start, end)
     # A table of cycles implies one last period, of which it gives the first day and no more.
-    flow_unknown = np.array([item == UNSPECIFIED_FLOW for item in shard.items], dtype=bool)
-    implied = flow_unknown[shard.item[bleeds[opens]]] & (end == start)
+    unspecified = np.array([item == UNSPECIFIED_FLOW for item in shard.items], dtype=bool)
+    flow_unknown = unspecified[shard.item[bleeds[opens]]]
+    implied = flow_unknown & (end == start)
     has_period_length = shard.users["period_length_known"].to_numpy()[person] & ~implied
+    # Another of her sources may give whole periods. Two lists of first days may differ by one.
+    has_period_length |= first_run_end - start > flow_unknown
     return Cycles(
         person=person,
         start=start,

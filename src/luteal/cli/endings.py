@@ -34,6 +34,8 @@ def one_line_endings() -> Iterator[None]:
             _end(f"error: {error}")
         if isinstance(error, distributed.PeerStopped):
             _end("error: another process stopped; run the same command again")
+        if isinstance(error, ModuleNotFoundError) and str(error.name).partition(".")[0] == "torch":
+            _end("error: this needs PyTorch; install torch, or give an ONNX export as --model")
         if isinstance(error, OSError):
             where = f"{error.filename}: " if error.filename else ""
             _end(

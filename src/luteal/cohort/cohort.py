@@ -79,14 +79,21 @@ class Cohort:
 
     def save(self, path: str | PathLike[str], *, force: bool = False) -> "Cohort":
         """Write a cohort folder, and return the cohort that reads from it."""
+        require(isinstance(path, str | PathLike), "give the path of a folder to save the cohort in")
         return self.collect(self.shards(), self.origin, self.details, out=path, force=force)
 
     def shards(self) -> Iterator[Shard]:
         return (read() for read in self._readers)
 
     def select(self, user_ids: Iterable[str]) -> "Cohort":
-        """Only these people."""
-        wanted = pd.Index(list(user_ids), dtype="str").unique()
+        """Only these people, or this one."""
+        is_table = isinstance(user_ids, pd.DataFrame)
+        given = pd.Index(list(user_ids) if pd.api.types.is_list_like(user_ids) else [user_ids])
+        require(
+            user_ids is not None and not is_table and given.dtype != bool,
+            "select takes ids; give a list of them, such as users.loc[mask, 'user_id']",
+        )
+        wanted = given.astype("str").unique()
 
         def narrowed(read: Callable[[], Shard]) -> Shard:
             shard = read()

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from safetensors.torch import save
 
+from luteal.arguments import checked
 from luteal.errors import LutealError
 from luteal.events.cycle_head import CycleHead
 from luteal.events.generate import continuations, new_people
@@ -50,6 +51,7 @@ class EventModel:
         """The model in the package, which has seen simulated people alone."""
         return EventModel.load(STARTER, device=device)
 
+    @checked
     def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
         config = {
             "kind": KIND,

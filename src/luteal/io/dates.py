@@ -1,32 +1,33 @@
-"""Dates as people write them. Day or month first is settled per table, and never guessed."""
+"""A table's columns of dates and times, as people write them."""
 
 import re
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from luteal.cohort.readings import DAY_SECONDS
 from luteal.cohort.schema import OPEN_END, PLACEHOLDER_DAY, Array, to_days
 from luteal.io.clock import clock_seconds
+from luteal.io.date_order import (
+    DateOrder,
+    days_in,
+    infer_order,
+    refuse_half_swapped,
+    scatters,
+    without_times,
+)
 from luteal.io.headers import header_key
 from luteal.io.limits import FIRST_YEAR, LAST_YEAR
 from luteal.io.slips import could_hold_a_slip, refuse_slips
-from luteal.io.table import Column, Rows, Table, cast_if_plain
+from luteal.io.table import Rows, Table, cast_if_plain
 from luteal.io.written_dates import FRACTION, NO_DATE, TIME, day_of, looks_like_date
-
-DateOrder = Literal["dmy", "mdy", "ymd"]
-DATE_COLUMNS = ("date", "start", "end", "cycle_end", "ovulation")
 
 _FIRST_DAY, _LAST_DAY = to_days([f"{FIRST_YEAR}-01-01", f"{LAST_YEAR}-12-31"]).tolist()
 _ISO_AND_MORE = "^[-0-9]{10}[ T][:0-9]{8}([.][0-9]+|([.][0-9]+)?(Z|[+-][0-9]{2}:?[0-9]{2}))$"
 """With a fraction of a second or a zone, neither of which is kept."""
 STUDY_DAYS = 9_999
-FEW_DATES = 3
 
 
 class DateReader:
@@ -108,7 +109,7 @@ class DateReader:
     def _calendar_days(self, rows: Rows, name: str) -> Array:
         if (seconds := _plain_seconds(rows, name)) is not None:
             return seconds // DAY_SECONDS
-        column = _without_times(rows.text(name))
+        column = without_times(rows.text(name))
         words = column.words.tolist()
         order = self._given_order
         if order is None:
@@ -118,10 +119,10 @@ class DateReader:
                 problem = (
                     "could be day first or month first; say which with --date-order dmy or mdy"
                 )
-                if (_days(words, "ymd") != NO_DATE).all():
+                if (days_in(words, "ymd") != NO_DATE).all():
                     problem += ", or ymd if the year is first"
                 rows.refuse(column.per_row(depends), name, problem)
-        elif order != "ymd" and _scatters(_days(words, order), _days(words, "ymd")):
+        elif order != "ymd" and scatters(days_in(words, order), days_in(words, "ymd")):
             raise self._table.error(
                 f"read as {order}, its dates scatter over many years, so the year seems to be "
                 "first; give --date-order ymd, or write four-digit years"
@@ -138,69 +139,12 @@ class DateReader:
             if name == "date" and column.words.str.fullmatch("-?[0-9]{0,4}").all():
                 problem += ", or if it counts the days of a study, use --columns study_day=HEADER"
             rows.refuse(days == NO_DATE, name, problem)
-        _refuse_half_swapped(rows, name, days)
+        refuse_half_swapped(rows, name, days)
         return days
 
     @cached_property
     def _inferred_order(self) -> DateOrder | None:
-        """The order that the table's own dates allow, looking as far ahead as it takes."""
-        for rows in self._table.rows(DATE_COLUMNS):
-            words = [word for name in rows.cells for word in _without_times(rows.text(name)).words]
-            dmy, mdy, ymd = (_days(words, order) for order in ("dmy", "mdy", "ymd"))
-            day_first, month_first = (
-                (dmy < mdy) & (mdy == NO_DATE),
-                (mdy < dmy) & (dmy == NO_DATE),
-            )
-            if day_first.any() or month_first.any():
-                chosen = dmy if day_first.sum() >= month_first.sum() else mdy
-                # 24/01/05 is a valid day-first date too, but read so, a log scatters over decades.
-                dated = chosen < OPEN_END
-                if (ymd != NO_DATE).all() and np.ptp(ymd[dated]) < np.ptp(chosen[dated]):
-                    raise self._table.error(
-                        "its dates could have the year first or last; write four-digit years, "
-                        "or give --date-order ymd, dmy or mdy"
-                    )
-                return "dmy" if chosen is dmy else "mdy"
-        return None
-
-
-def _scatters(days: Array, year_first: Array) -> bool:
-    """Whether dates that lie close together with the year first are spread over years."""
-    dated = days < OPEN_END
-    if dated.sum() < FEW_DATES or (year_first == NO_DATE).any():
-        return False
-    return bool(np.ptp(days[dated]) > max(10 * np.ptp(year_first[dated]), 5 * 365))
-
-
-def _refuse_half_swapped(rows: Rows, name: str, days: Array) -> None:
-    """A spreadsheet of the other order turns 06/01 into the wrong date, and leaves 30/04 text."""
-    column = rows.text(name)
-    typed = column.words.str.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2} [:0-9]{8}")
-    if typed.all() or not typed.any():
-        return
-    text = column.words[column.words.str.match("[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2}")]
-    if text.empty:
-        return
-    other = np.full(len(typed), NO_DATE)
-    other[typed] = [day_of(f"{w[:4]}-{w[8:10]}-{w[5:7]}", "ymd") for w in column.words[typed]]
-    left_alone = text.str.match("([0-9]+[-/.])?(1[3-9]|[23][0-9])[-/.]")
-    if (other[typed] != NO_DATE).all() and left_alone.all():
-        swapped, dated = (
-            np.where(column.per_row(typed), column.per_row(other), days),
-            days < OPEN_END,
-        )
-        # Rows are mostly in order, so the right dates break it less often.
-        if _breaks_of_order(swapped[dated]) <= _breaks_of_order(days[dated]):
-            problem = (
-                "has dates as text beside date cells whose day and month the spreadsheet has "
-                "probably swapped; correct those cells, or write every date as YYYY-MM-DD text"
-            )
-            rows.refuse(swapped != days, name, problem)
-
-
-def _breaks_of_order(days: Array) -> int:
-    steps = np.diff(days)
-    return int(min((steps < 0).sum(), (steps > 0).sum()))
+        return infer_order(self._table)
 
 
 def _plain_seconds(rows: Rows, name: str) -> Array | None:
@@ -224,14 +168,3 @@ def _plain_seconds(rows: Rows, name: str) -> Array | None:
 
 def _all_match(cells: pa.Array, pattern: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
-
-
-def _without_times(column: Column) -> Column:
-    """A timestamp keeps the date as written, whatever its zone."""
-    dates = column.words.str.replace(TIME, "", regex=True)
-    codes, words = pd.factorize(dates.str.replace(FRACTION, r"\1", regex=True))
-    return Column(pd.Series(words), codes[column.codes])
-
-
-def _days(words: Sequence[str], order: str) -> Array:
-    return np.array([day_of(word, order) for word in words])

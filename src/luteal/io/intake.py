@@ -3,14 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from luteal.cohort.schema import Array
 from luteal.io.builder import Builder
 from luteal.io.dates import DateReader
-from luteal.io.owners import Owners
+from luteal.io.headers import header_key
+from luteal.io.owners import Owners, counts_rows
 from luteal.io.predictions import PREDICTED, predicted
 from luteal.io.table import Rows, Table
+
+FEWEST_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Intake:
             rows = rows.keep(~blank)
             if len(rows):
                 self.builder.tally.rows[self.format.kind] += len(rows)
+                self._check_ids_name_people(rows)
                 yield rows, self.owners.of(rows)
                 self.on_rows()
 
@@ -57,6 +62,19 @@ class Intake:
         which = predicted(rows, self.format.marking) & among
         self.leave_out(PREDICTED, which)
         return which
+
+    def _check_ids_name_people(self, rows: Rows) -> None:
+        """An `id` that counts up while the dates go on numbers the rows."""
+        table, dated = self.table, [name for name in ("start", "date") if name in rows.cells]
+        if not (dated and table.has("user_id")) or table.has("kind") or "user_id" in table.mapped:
+            return
+        if header_key(table.header("user_id")) == "id" and counts_rows(rows, "user_id"):
+            steps = np.sign(np.diff(self.dates.days(rows, dated[0], required=False)))
+            if abs(steps.sum()) >= max(FEWEST_STEPS, np.count_nonzero(steps) / 2):
+                raise table.error(
+                    f"column {table.header('user_id')} seems to number the rows; remove it, or say "
+                    "which column names people with --columns user_id=HEADER"
+                )
 
     def leave_out(self, reason: str, which: Array) -> None:
         self.builder.tally.left_out[reason] += int(which.sum())

@@ -24,9 +24,10 @@ TOTALS = ("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "Average", 
 NEAR_DAYS = 1
 """How far two logs of one person may differ on when a period began."""
 NEAR_CELSIUS = 0.05
-REMEDY = "name the owners with --user-from filename or folder, or --columns user_id=HEADER"
+REMEDY = "name the owners with import --user-from filename or folder, or --columns user_id=HEADER"
 _NAMES_A_PERSON = re.compile("id$|name|user|participant|subject|person|patient|client|wom[ae]n")
-_NUMBERS_CYCLES = re.compile("(cycle|period)(id|no|nr|number)?")
+_NAMES_A_TIME = re.compile("(cycle|period|week|month|year)(id|no|nr|number)?|weekday|dayofweek")
+_NUMBERS = re.compile("|no|nr|number|row|index")
 
 
 class Unnamed(Protocol):
@@ -60,10 +61,14 @@ class Owners:
         if not self.is_unnamed(table):
             return
         for header in unread:
-            if _NUMBERS_CYCLES.fullmatch(header_key(header)):
+            key, is_first = header_key(header), header == table.headers[0].strip()
+            if _NAMES_A_TIME.fullmatch(key) or (is_first and _opens_with_row_numbers(table)):
                 continue
-            if header == table.headers[0].strip() or _NAMES_A_PERSON.search(header_key(header)):
-                raise table.error(f"it has no user_id, but {header!r} may name people; {REMEDY}")
+            if is_first or _NAMES_A_PERSON.search(key):
+                raise table.error(
+                    f"it has no user_id, but {header!r} may name people; remove that column if "
+                    f"the table is one person's, or {REMEDY}"
+                )
         self._admit_unnamed(table)
 
     def of_export(self, export: Unnamed, period_days: Array, *, counts: bool) -> int:
@@ -157,6 +162,21 @@ def ids_in(rows: Rows) -> Column:
     )
     rows.refuse(ids.is_in(TOTALS), "user_id", "marks a summary of other rows; remove this row")
     return ids
+
+
+def counts_rows(rows: Rows, name: str) -> bool:
+    """Whether a column goes up, or down, by one from each row to the next."""
+    column = rows.text(name)
+    if len(column.words) < len(rows) or not column.words.str.fullmatch("[0-9]{1,9}").all():
+        return False
+    return set(np.diff(column.per_row(column.words.astype(int)))) in ({1}, {-1}, set())
+
+
+def _opens_with_row_numbers(table: Table) -> bool:
+    if not _NUMBERS.fullmatch(header_key(table.headers[0])):
+        return False
+    name = table.add_column(0)
+    return all(counts_rows(rows.keep(~rows.blank), name) for rows in table.rows([name]))
 
 
 def _disagree(days: set[int], other: set[int], *, strictly: bool) -> bool:

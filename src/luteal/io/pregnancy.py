@@ -16,27 +16,25 @@ from luteal.io.span_ends import next_day
 LONGEST_PREGNANCY = 294
 """Days from the last period."""
 DAYS_UNTIL_KNOWN = 28
-_POSITIVE = YES | {
-    "+",
-    "++",
-    "+ve",
-    "bfp",
-    "faint positive",
-    "pos",
-    "positiv",
-    "positive",
-    "pregnant",
-}
+_POSITIVE = re.compile(r"(\++|\+ve|bfp|pregnant|(very |faint |strong )*pos(itive?)?)[!. ]*")
 _TEST = re.compile("(home)?(pregnancy|pregnant|preg|hcg|hpt|schwangerschafts)(test)?(result)?")
 ENDINGS = frozenset({Item("bleeding", "miscarriage"), Item("bleeding", "after_pregnancy")})
 
 
 def is_sign(item: Item) -> bool:
-    if item.value not in _POSITIVE:
+    if not names_test(item.category):
         return False
     key = without_yes_no(header_key(item.category))
-    # Under `hcg` alone, a number is a level.
-    return bool(_TEST.fullmatch(key)) and (key, item.value) != ("hcg", "1")
+    if item.value not in YES:
+        return bool(_POSITIVE.fullmatch(item.value))
+    # Under `hcg` alone, 1 is a level. Under a test, a tick says only that she took one.
+    if item.value in ("1", "true"):
+        return (key, item.value) != ("hcg", "1")
+    return not key.endswith(("test", "hcg", "hpt"))
+
+
+def names_test(header: str) -> bool:
+    return bool(_TEST.fullmatch(without_yes_no(header_key(header))))
 
 
 def with_pregnancies(shard: Shard) -> Shard:

@@ -18,7 +18,8 @@ from luteal.io.apps.log import Log
 from luteal.io.apps.merge import add_logs, logs_by_person
 from luteal.io.builder import Builder
 from luteal.io.cycle_rows import add_cycles
-from luteal.io.dates import DateOrder, DateReader
+from luteal.io.date_order import DateOrder
+from luteal.io.dates import DateReader
 from luteal.io.export import exported_origin
 from luteal.io.folders import holder_of, owning_folders
 from luteal.io.formats import recognise
@@ -54,7 +55,7 @@ def read(
         columns: Our column names, each with the header that the tables use for it.
         date_order: Whether 01/02/24 has its day, month or year first, if the dates do not show it.
         user_from: Where the id comes from, for files that have no `user_id` column.
-        drop_users: Ids to leave out, or a file that lists them.
+        drop_users: Ids to leave out, or a file or DataFrame that lists them.
         out: A cohort folder to write, a shard at a time. Without it the cohort stays in memory.
         force: Replace an earlier cohort at `out`.
     """
@@ -94,7 +95,10 @@ def read(
         cohort = Cohort.collect(shards(), origin, details, out=target, force=force)
     tally.warn()
     if builder.items and builder.items.keys().isdisjoint(BLEEDING):
-        log.warning("No cycles: no row has the category 'period' and a flow heavier than spotting")
+        log.warning(
+            "No cycles: no row has the category 'period' and a flow heavier than spotting. Give "
+            "periods that category, or name a diary's column with --columns period=HEADER"
+        )
     return cohort
 
 

@@ -13,7 +13,8 @@ from luteal.cohort.scales import NO, YES
 from luteal.cohort.schema import OPEN_END, Array, is_free_text, to_dates
 from luteal.errors import require
 from luteal.io.containers import open_table
-from luteal.io.dates import DateOrder, DateReader
+from luteal.io.date_order import DateOrder
+from luteal.io.dates import DateReader
 from luteal.io.headers import Headers
 from luteal.io.owners import Owners
 from luteal.io.people import People

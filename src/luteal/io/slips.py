@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
+from luteal.cohort import ragged
 from luteal.cohort.schema import OPEN_END, Array
 from luteal.io.table import Rows, Table
 
@@ -13,6 +14,7 @@ LIFETIME_YEARS = 60
 """No one's log has a break this long."""
 LEAP_YEARS = 5
 """A break this long that ends in the future is a slip, unless the table's calendar runs there."""
+OUT_OF_TURN_SHARE, NEXT_ROW_DAYS = 0.01, 60
 
 
 def could_hold_a_slip(first_day: int, last_day: int) -> bool:
@@ -35,6 +37,26 @@ def refuse_slips(table: Table, name: str, days_of: Callable[[Rows, str], Array])
         for rows, part in batches():
             problem = "is years away from this person's other dates; check its year"
             rows.refuse(pd.MultiIndex.from_frame(part).isin(slips), name, problem)
+
+
+def refuse_year_out_of_turn(rows: Rows, name: str, person: Array, day: Array) -> None:
+    """In a log kept in order, a date that would follow its neighbour but for the year."""
+    step = pd.Series(day, dtype=float).groupby(person).diff()
+    step *= np.sign(np.sign(step).sum())  # the newest may come first
+    if (step < 0).sum() > max(1, OUT_OF_TURN_SHARE * len(step)) or (step > 0).sum() < 2:
+        return
+    years = np.ceil(-step / 365.25)
+    leapt_there = step.groupby(person).shift() >= 365 * years
+    leaps_back = step.groupby(person).shift(-1) >= 365 * years
+    slipped = (step < 0) & (step + 365.25 * years <= NEXT_ROW_DAYS)
+    slipped &= (years == 1) | leapt_there | leaps_back
+    if slipped.any():  # a table may hold the same year twice
+        slipped &= ~pd.Series(ragged.person_day(person, day)).duplicated()
+    culprit = (slipped & ~leapt_there) | (slipped & leapt_there).groupby(person).shift(
+        -1, fill_value=False
+    )
+    problem = "would be in turn with another year; check its year, or sort the rows by date"
+    rows.refuse(culprit.to_numpy(), name, problem)
 
 
 def _slips(seen: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from luteal.io.apps.files import ZIP_MAGIC, File
 from luteal.io.apps.log import Log
 from luteal.io.containers import TABLE_SUFFIXES, is_workbook, open_table
 from luteal.io.csv_table import CsvTable
-from luteal.io.dates import DateOrder
+from luteal.io.date_order import DateOrder
 from luteal.io.export import is_manifest
 from luteal.io.headers import Headers
 from luteal.io.table import Table
@@ -128,12 +128,14 @@ class Opener:
 
 def read_ids(listed: str | PathLike[str] | Iterable[str], known: Headers) -> set[str]:
     """Ids given directly, in a table's `user_id` column, or one to a line."""
-    if not isinstance(listed, str | PathLike):
+    if isinstance(listed, pd.DataFrame):
+        table: Table = FrameTable(listed, known)
+    elif not isinstance(listed, str | PathLike):
         return {str(id_).strip() for id_ in listed}
-    path = Path(listed)
-    if path.is_file() and not path.stat().st_size:
+    elif Path(listed).is_file() and not Path(listed).stat().st_size:
         return set()
-    table = open_table(path, known)
+    else:
+        table = open_table(Path(listed), known)
     if isinstance(table, CsvTable) and len(table.headers) == 1 and not table.has("user_id"):
         table.read_as_list_of("user_id")
     if not table.has("user_id") or table.title_rows:

@@ -58,6 +58,8 @@ class Table(ABC):
             raise self.error(f"it has over {limits.COLUMNS:,} columns; remove those not needed")
         self.columns = known.match(headers)
         """The position of each of our columns."""
+        self.mapped = set(known.mapping)
+        """Those that the user named."""
         keys = [header_key(header) for header in headers]
         for ours, position in self.columns.items():
             if keys.count(keys[position]) > 1:

@@ -17,6 +17,7 @@ from luteal.errors import LutealError
 from luteal.io import limits
 from luteal.io.csv_table import CsvTable
 from luteal.io.headers import Headers
+from luteal.io.written_dates import looks_like_date
 from luteal.progress import log
 
 UNPACKED_BYTES = 300_000_000
@@ -71,7 +72,12 @@ def open_workbook(path: Path, known: Headers) -> Worksheet:
 
 
 def _is_dated(sheet: Worksheet) -> bool:
-    return any(map(sheet.has, ("date", "start", "period", "ovulation")))
+    """Rows that open with a date make a table, whatever its headers."""
+    if any(map(sheet.has, ("date", "start", "period", "ovulation"))):
+        return True
+    first = sheet.add_column(0)
+    cells = next(sheet.rows([first]), None)
+    return cells is not None and sum(map(looks_like_date, cells.text(first).words[:10])) > 2
 
 
 def _check_parts(path: Path) -> None:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from luteal.arguments import checked
 from luteal.cohort import Shard
 from luteal.cycle import Cycles
 from luteal.output import Location
@@ -39,6 +40,7 @@ class FertilityModel:
         """The model in the package, which has seen simulated people alone."""
         return FertilityModel.load(STARTER, device=device)
 
+    @checked
     def save(self, path: Location, *, force: bool = False) -> None:
         config = {"kind": KIND, **asdict(self.network.settings), "training": self.training}
         save_model(Path(path), self.network, config, force=force)

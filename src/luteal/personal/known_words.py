@@ -12,6 +12,12 @@ NOT_SYMPTOMS = frozenset(
     | {"medication", "meditation", "party", "partying", "patch", "pill", "pregnancy", "pregnant"}
     | {"ring", "sex", "sexual", "supplements", "test", "tests", "weight"}
     | {"bc", "hcg", "hpt", "implant", "lactation", "ovulation"}
+    | {"bd", "condom", "condoms", "masturbated", "masturbation", "orgasm", "partner", "protected"}
+    | {"unprotected", "alcohol", "cigarettes", "drinks", "gym", "workout", "yoga"}
+    | {"clinic", "counselling", "dentist", "doctor", "gp", "gyn", "therapist", "therapy"}
+    | {"antibiotic", "antibiotics", "antidepressant", "dose", "ibuprofen", "killers", "medications"}
+    | {"medicine", "meds", "mg", "painkiller", "painkillers", "paracetamol", "pills", "plan"}
+    | {"supplement", "tablet", "tablets", "took", "vitamin", "vitamins"}
 )
 """Words in the categories of things that she does or measures. The page may be shown to others."""
 TICKS = YES | {"present", "unspecified"}

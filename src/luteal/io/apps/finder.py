@@ -14,7 +14,8 @@ from luteal.io.apps.app import Document, Layout
 from luteal.io.apps.files import ZIP_MAGIC, File, check_unpacked_size, members_of
 from luteal.io.apps.log import Log
 from luteal.io.apps.sheet import Sheet, find_header, with_columns_of
-from luteal.io.dates import DateOrder, DateReader
+from luteal.io.date_order import DateOrder
+from luteal.io.dates import DateReader
 from luteal.io.headers import Headers
 from luteal.io.owners import ids_in
 from luteal.io.table import Rows, Table

@@ -13,7 +13,8 @@ from luteal.errors import LutealError
 from luteal.io.apps.app import Layout
 from luteal.io.apps.log import Log
 from luteal.io.apps.sheet import Sheet
-from luteal.io.dates import DateOrder, DateReader
+from luteal.io.date_order import DateOrder
+from luteal.io.dates import DateReader
 from luteal.io.degrees import from_fahrenheit
 from luteal.io.sensors import LEVELS
 from luteal.io.table import Rows

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from luteal.io.formats import (
     cycles,
+    date_list,
     demographics,
     diary,
     events,
@@ -23,7 +24,7 @@ FORMATS = (
     spans.FORMAT,
     cycles.FORMAT,
     temperatures.FORMAT,
-    cycles.DATE_LIST,
+    date_list.FORMAT,
     demographics.FORMAT,
 )
 """The first to recognise a table reads it."""
@@ -35,7 +36,7 @@ def recognise(table: Table) -> Format:
         if candidate is cycles.FORMAT and (daily := diary.format_for(table)):
             return replace(daily, marking=marking_columns(table, with_notes=False))
         if candidate.recognises(table):
-            if candidate in (events.FORMAT, cycles.FORMAT, cycles.DATE_LIST):
+            if candidate in (events.FORMAT, cycles.FORMAT, date_list.FORMAT):
                 marking = marking_columns(table, with_notes=candidate is not events.FORMAT)
                 return replace(candidate, marking=marking)
             return candidate

@@ -1,20 +1,22 @@
-"""A row per cycle or per period, and plain lists of period dates."""
+"""A row per cycle or per period."""
 
+import datetime
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from luteal.cohort.schema import OPEN_END, Array, is_free_text
+from luteal.cohort.schema import OPEN_END, Array, to_day
 from luteal.cycle import SAME_PERIOD_DAYS
 from luteal.io import limits
 from luteal.io.cycle_rows import pack_flows
 from luteal.io.formats import demographics
-from luteal.io.headers import FLOW_COLUMNS, header_key, names_periods
+from luteal.io.headers import FLOW_COLUMNS
 from luteal.io.intake import Format, Intake
+from luteal.io.owners import TOTALS
 from luteal.io.people import UNDATED
+from luteal.io.slips import refuse_year_out_of_turn
 from luteal.io.table import Rows, Table
-from luteal.io.written_dates import looks_like_date
 
 COLUMNS = (
     *("start", "end", "cycle_end", "length", "period_length", "cycle_number"),
@@ -27,12 +29,17 @@ USUAL_PERIOD_LIMIT = 15
 def read(intake: Intake, to_metric: Mapping[str, float] | None = None) -> None:
     parts = []
     for rows, person in intake.batches():
+        if "start" in rows.cells:
+            summary = rows.text("start").is_in(TOTALS)
+            intake.leave_out("summary rows", summary)
+            rows, person = rows.keep(~summary), person[~summary]
         start = _starts(intake, rows, person)
         number = rows.counts("cycle_number", 0, 100_000)
         if "cycle_number" in rows.cells:
             unplaced = np.isnan(start) & np.isnan(number)
             rows.refuse(unplaced, "cycle_number", "is empty; number every cycle")
         period_length = _period_lengths(intake, rows, start)
+        _refuse_overlaps(rows, person, start, period_length)
         length = _lengths(intake, rows, start, period_length)
         part = {
             "person": person,
@@ -54,6 +61,8 @@ def read(intake: Intake, to_metric: Mapping[str, float] | None = None) -> None:
         cycles = _without_predictions(pd.concat(parts, ignore_index=True))
         if cycles["start"].isna().all():
             cycles["number"] = cycles["number"].fillna(cycles.groupby("person").cumcount())
+        if not intake.table.has("user_id"):
+            _drop_running_length(intake, cycles)
         _check_lengths_meet(intake.table, cycles)
         starts = cycles["start"].fillna(cycles["length"].cumsum()).dropna()
         intake.owners.saw_periods(intake.table, starts.to_numpy(np.int64))
@@ -70,12 +79,22 @@ def _without_predictions(cycles: pd.DataFrame) -> pd.DataFrame:
     return cycles.assign(length=cycles["length"].mask(foreseen))[~predicted]
 
 
+def _drop_running_length(intake: Intake, cycles: pd.DataFrame) -> None:
+    """In her own table, the length of a cycle that has yet to end is a guess or a count so far."""
+    start, today = cycles["start"], to_day(datetime.date.today())
+    running = (start == start.max()) & (start <= today) & (start + cycles["length"] >= today)
+    intake.leave_out("lengths of cycles that have not ended", running.to_numpy())
+    cycles.loc[running, "length"] = np.nan
+
+
 def _starts(intake: Intake, rows: Rows, person: Array) -> Array:
     if intake.dates.numbered:
         intake.builder.people.clear_flag("dates_known", person)
     for name in ("start", "date"):
         if name in rows.cells:
-            return intake.dates.days(rows, name, required=True).astype(float)
+            start = intake.dates.days(rows, name, required=True)
+            refuse_year_out_of_turn(rows, name, person, start)
+            return start.astype(float)
     return np.full(len(rows), np.nan)
 
 
@@ -112,6 +131,14 @@ def _period_lengths(intake: Intake, rows: Rows, start: Array) -> Array:
     return np.where(np.isnan(dated), np.where(given > 0, given, np.nan), dated)
 
 
+def _refuse_overlaps(rows: Rows, person: Array, start: Array, period_length: Array) -> None:
+    """A mistyped end would join two periods, and a cycle would be lost."""
+    if "end" in rows.cells:
+        cycle = -pd.Series(start).sort_values().groupby(pd.Series(person)).diff(-1).sort_index()
+        overlaps = (cycle > SAME_PERIOD_DAYS) & (period_length > cycle)
+        rows.refuse(overlaps.to_numpy(), "end", "is after her next start; correct one of them")
+
+
 def _days_until(intake: Intake, rows: Rows, name: str, start: Array, limit: int) -> Array:
     """Days from the start to the date in a column, both counted."""
     end = intake.dates.days(rows, name, required=False)
@@ -141,27 +168,9 @@ def _check_lengths_meet(table: Table, cycles: pd.DataFrame) -> None:
         )
 
 
-def _is_date_list(table: Table) -> bool:
-    # Beside any other column, a date could be the date of anything.
-    others = table.other_headers(["user_id", "date"])
-    others = [header for header in others if not is_free_text(header)]
-    if table.has("date"):
-        # A column of times is what is left of a logger's table.
-        return not others and header_key(table.header("date")) != "time"
-    if len(others) != 1 or not names_periods(others[0]):
-        return False
-    position = [header.strip() for header in table.headers].index(others[0])
-    name = table.add_column(position)
-    first = next(table.rows([name]), None)
-    if first and any(map(looks_like_date, first.text(name).words[:3])):
-        table.columns["date"] = position
-    return table.has("date")
-
-
 def _is_cycle_table(table: Table) -> bool:
     logged = table.has("category") or table.has("value")
     return not logged and (table.has("start") or (table.has("length") and not table.has("date")))
 
 
 FORMAT = Format("cycles", _is_cycle_table, COLUMNS, read)
-DATE_LIST = Format("period dates", _is_date_list, ("date",), read)

@@ -5,8 +5,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from luteal.cohort.schema import HORMONAL_METHODS, PERIOD, UNOBSERVED, Array, Item
+from luteal.cohort import ragged
+from luteal.cohort.scales import NO, YES
+from luteal.cohort.schema import HORMONAL_METHODS, NO_BIRTH_CONTROL, PERIOD, UNOBSERVED, Array, Item
 from luteal.io.formats import demographics, diary_flows, events, temperatures
 from luteal.io.formats.diary_columns import (
     FLOW,
@@ -26,6 +29,7 @@ from luteal.io.headers import header_key
 from luteal.io.hormones import days_covered
 from luteal.io.intake import Format, Intake
 from luteal.io.period_marks import NAMED_MARKS
+from luteal.io.slips import refuse_year_out_of_turn
 from luteal.io.table import MISSING, Column, Rows, Table
 
 COLUMNS = (
@@ -37,6 +41,9 @@ _LONG_FORM = "it has a row per entry, not per day; use --columns category=HEADER
 
 def format_for(table: Table) -> Format | None:
     """Which columns are answers depends on the table, and is judged from its first rows."""
+    for name in ("start", "end"):
+        if table.has("date", name) and _holds_ticks(table, name):
+            del table.columns[name]
     others = ("category", "value", "end", "cycle_end", "period_length")
     if not table.has("date") or any(map(table.has, others)):
         return None
@@ -65,11 +72,20 @@ def format_for(table: Table) -> Format | None:
     return Format("diary", lambda other: other is table, (*COLUMNS, *kinds), partial(read, kinds))
 
 
+def _holds_ticks(table: Table, name: str) -> bool:
+    """As `Period start` may, in place of dates."""
+    rows = next(table.rows([name]), None)
+    words = set(rows.text(name).folded().words) if rows else set()
+    return bool(words & YES) and words <= YES | NO | MISSING
+
+
 def read(kinds: dict[str, str], intake: Intake) -> None:
     table, thermometers, intervals = intake.table, temperatures.in_columns(intake), []
     for rows, person in intake.batches():
         day = intake.dates.days(rows, "date", required=True)
         _check_one_row_a_day(intake, rows, person, day, kinds)
+        if not intake.dates.numbered:
+            refuse_year_out_of_turn(rows, "date", person, day)
         flows = {name: flows_in(rows, name) for name, kind in kinds.items() if kind == FLOW}
         for name in [name for name in kinds if name not in flows]:
             category, value = entries(rows, name)
@@ -89,15 +105,26 @@ def read(kinds: dict[str, str], intake: Intake) -> None:
             if table.has("excluded"):
                 measured |= ~np.isnan(thermometer.values(rows))
         diary_flows.add(intake, rows, person, day, flows, measured)
-        demographics.read_beside_dates(intake, rows, person)
         if table.has("birth_control"):
+            rows = _with_days_off(rows, person, day)
             _add_doses(intake, rows, person, day)
+        demographics.read_beside_dates(intake, rows, person)
         if table.has("study_interval"):
             label = rows.text("study_interval")
             days = pd.DataFrame({"person": person, "in": label.per_row(label.words), "day": day})
             intervals.append(days.groupby(["person", "in"])["day"].agg(["min", "max"]))
     if intervals:
         _add_breaks(intake, pd.concat(intervals))
+
+
+def _with_days_off(rows: Rows, person: Array, day: Array) -> Rows:
+    """Where she fills in her method day by day, an empty cell means that she used none."""
+    methods = rows.text("birth_control")
+    blank = methods.is_in([""])
+    filled = ragged.person_day(person, day)[~blank]
+    off = blank & np.isin(person, person[~blank][np.isin(filled + 1, filled)])
+    cells = np.where(off, NO_BIRTH_CONTROL, methods.per_row(methods.words))
+    return Rows(rows.table, rows.cells | {"birth_control": pa.array(cells)}, rows.index)
 
 
 def _add_doses(intake: Intake, rows: Rows, person: Array, day: Array) -> None:

@@ -11,7 +11,7 @@ from luteal.io.formats.events import FLOWS, NO_FLOW, flow_of
 from luteal.io.headers import header_key, without_yes_no
 from luteal.io.hormones import days_covered
 from luteal.io.period_marks import MARKS, NAMED_MARKS
-from luteal.io.pregnancy import is_sign
+from luteal.io.pregnancy import is_sign, names_test
 from luteal.io.table import MISSING, Column, Rows, Table
 
 FLOW, RATING, WORDS, SIGN, LOG = "flow", "rating", "words", "sign", "log"
@@ -35,6 +35,8 @@ _FLOW_HEADER = re.compile(
     "(period|flow|bleeding|bleed|bled|menstrual|menstruation|menstruating|menses)+"
     "(amount|heaviness|intensity|level|strength|today|type|volume)*"
 )
+_MARK_OF_HEADER = {header_key(phrase): mark for phrase, mark in NAMED_MARKS.items()}
+_PERIOD_DAY = "periodday"
 _CHOICES = re.compile(r"[(\[][^)\]]*([/,]|[0-9] ?[-=] ?\w)[^)\]]*[)\]]")
 """As in `Bleeding (Y/N)` or `Flow (0-3)`."""
 
@@ -44,7 +46,9 @@ def key_of(table: Table, name: str) -> str:
 
 
 def names_flow(table: Table, name: str) -> bool:
-    return bool(_FLOW_HEADER.fullmatch(key_of(table, name)))
+    key = key_of(table, name)
+    implies_flow = key in (*_MARK_OF_HEADER, _PERIOD_DAY) and not table.has("period")
+    return implies_flow or bool(_FLOW_HEADER.fullmatch(key))
 
 
 def is_bookkeeping(header: str) -> bool:
@@ -91,14 +95,21 @@ def entries(rows: Rows, name: str) -> tuple[str, Column]:
     if _is_lh(table, name):
         results = dict.fromkeys(YES | {"+"}, "positive") | dict.fromkeys(NO, "negative")
         return "lh_test", replace(value, words=words.replace(results))
-    header = pd.Series([table.headers[table.columns[name]]])
-    return Column(header, value.codes[:0]).folded().words[0], value
+    at = table.columns[name]
+    header = table.headers[at]
+    if key_of(table, name) == "result" and at and names_test(table.headers[at - 1]):
+        header = "pregnancy test result"
+    return Column.of(header, 0).folded().words[0], value
 
 
 def flows_in(rows: Rows, name: str) -> Column:
     """Our flows, or `no`. What is neither stays as it is written."""
     value = _answers(rows, name)
-    words = value.words.mask(value.words.isin(MISSING), "").replace({"1": "yes"}).map(flow_of)
+    key, words = key_of(rows.table, name), value.words.mask(value.words.isin(MISSING), "")
+    ticked = words.str.fullmatch("[1-9]|1[0-5]" if key == _PERIOD_DAY else "1") | words.isin(YES)
+    words = words.mask(ticked, _MARK_OF_HEADER.get(key, "yes")).map(flow_of)
+    if key in _MARK_OF_HEADER:  # no start is not the same as no bleeding
+        words = words.mask(words.isin(NO_FLOW), "")
     return replace(value, words=words.mask(words.isin(NO_FLOW), "no"))
 
 
