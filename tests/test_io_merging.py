@@ -116,3 +116,21 @@ def test_opening_a_cohort_loads_no_heavy_library(tmp_path):
         "assert not {'duckdb', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path / "cohort"], check=True)
+
+
+def test_ids_met_again_in_an_unsorted_table_are_the_same_people(tmp_path, monkeypatch):
+    cells = ["ann", " ann ", "bea", "''=c", "'=c", "7", "007"]
+    rng = np.random.default_rng(0)
+    rows = [
+        f"{cell},2024-01-{day:02},pain,cramps" if day > 3 else ",,,"
+        for cell, day in zip(rng.choice(cells, 400), rng.integers(1, 29, 400), strict=True)
+    ]
+    (tmp_path / "log.csv").write_text("\n".join(["user_id,date,category,value", *rows]))
+    at_once = read(tmp_path / "log.csv")
+    monkeypatch.setattr("luteal.io.owners.MANY_IDS", 0)
+    monkeypatch.setattr("luteal.io.csv_table.BLOCK_BYTES", 256)
+    monkeypatch.setattr("luteal.io.csv_table.BATCH_ROWS", 8)
+    in_batches = read(tmp_path / "log.csv")
+    assert in_batches.users["user_id"].tolist() == ["'=c", "007", "7", "=c", "ann", "bea"]
+    pd.testing.assert_frame_equal(in_batches.events, at_once.events)
+    assert in_batches.details == at_once.details

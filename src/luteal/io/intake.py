@@ -44,13 +44,19 @@ class Intake:
     def batches(self) -> Iterator[tuple[Rows, Array]]:
         """Rows that are not blank, and the person number of each."""
         for rows in self.table.rows([*self.columns, *self.format.marking]):
-            blank = rows.blank_in(self.columns)
+            person = self.owners.known_in(rows)
+            unknown = np.flatnonzero(person < 0)
+            strangers = rows.keep(person < 0)
+            blank = strangers.blank_in(self.columns)
             self.leave_out("empty rows", blank)
-            rows = rows.keep(~blank)
+            if not blank.all():
+                person[unknown[~blank]] = self.owners.of(strangers.keep(~blank))
+            rows, person = rows.keep(person >= 0), person[person >= 0]
             if len(rows):
                 self.builder.tally.rows[self.format.kind] += len(rows)
                 self._check_ids_name_people(rows)
-                yield rows, self.owners.of(rows)
+                self.owners.saw_order(person)
+                yield rows, person
                 self.on_rows()
 
     @property

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 import numpy as np
+import pyarrow as pa
 
+from luteal.cohort import ragged
 from luteal.cohort.readings import Series
 from luteal.cohort.schema import Array
 from luteal.errors import LutealError
@@ -21,6 +23,7 @@ from luteal.io.table import Column, Rows, Table
 UserFrom = Literal["folder", "filename"]
 ME = "me"
 TOTALS = ("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "Average", "Mean")
+MANY_IDS = 10_000
 NEAR_DAYS = 1
 """How far two logs of one person may differ on when a period began."""
 NEAR_CELSIUS = 0.05
@@ -49,6 +52,7 @@ class Owners:
         self._folders = folders
         self._people = people
         self._user_from = user_from
+        self._unsorted = False
         self._unnamed: list[Unnamed] = []
         self._period_days: dict[object, dict[Unnamed, set[int]]] = defaultdict(dict)
         self._readings: dict[object, list[tuple[Unnamed, Array, Array]]] = defaultdict(list)
@@ -91,6 +95,20 @@ class Owners:
         # Her own folder may hold two loggers that she wore at once.
         kind = (self._owner(export), app, series if self._user_from == "folder" else series.sensor)
         self._readings[kind].append((export, np.array(second), np.array(celsius)))
+
+    def known_in(self, rows: Rows) -> Array:
+        """Person numbers that need no cleaning of the id, else -1.
+
+        In an unsorted table, each batch names most people again, and cleaning is the larger cost.
+        """
+        cells = rows.cells.get("user_id")
+        if self._unsorted and cells is not None and cells.type in (pa.string(), pa.large_string()):
+            return self._people.find(cells)
+        return np.full(len(rows), -1, dtype=np.int32)
+
+    def saw_order(self, person: Array) -> None:
+        changes = ragged.run_starts(person).sum()
+        self._unsorted = changes > max(MANY_IDS, len(self._people.numbers) / 8)
 
     def of(self, rows: Rows) -> Array:
         """Each row's person number."""

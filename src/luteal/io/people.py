@@ -1,9 +1,12 @@
 """Who is in an import, and one row of facts for each, from any number of sources."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from luteal.cohort.schema import OPEN_END, USER_COLUMNS, Array, complete_users
 from luteal.io.tally import Tally
@@ -19,6 +22,7 @@ class People:
     def __init__(self, tally: Tally) -> None:
         self.numbers: dict[str, int] = {}
         """Each id's person number, in order of appearance."""
+        self._ids = pa.array([], pa.large_string())
         self._tally = tally
         self._facts: dict[str, list[pd.DataFrame]] = {name: [] for name in FACTS}
         self._lacking: dict[str, list[Array]] = {flag: [] for flag in FLAGS}
@@ -26,6 +30,15 @@ class People:
     def number(self, ids: Iterable[str]) -> Array:
         numbers = self.numbers
         return np.array([numbers.setdefault(id_, len(numbers)) for id_ in ids], dtype=np.int32)
+
+    def find(self, cells: pa.Array) -> Array:
+        """The number of each cell that is exactly a known id, else -1."""
+        new = pa.array(islice(self.numbers, len(self._ids), None), pa.large_string())
+        # In a cell, an apostrophe or a quote may not be part of the id.
+        new = pc.if_else(pc.match_substring_regex(new, "['\"]"), None, new)
+        self._ids = pa.concat_arrays([self._ids, new])
+        found = pc.index_in(cells.cast(pa.large_string()), self._ids, skip_nulls=True)
+        return np.array(found.fill_null(-1))
 
     def add_fact(self, name: str, person: Array, value: Array, day: Array | int = UNDATED) -> None:
         """An undated fact beats a dated one, an earlier day a later, and a later row an earlier."""
