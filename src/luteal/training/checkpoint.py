@@ -24,7 +24,7 @@ class Checkpoint:
 
     def write(self, groups: Groups, facts: dict[str, Any]) -> None:
         tensors = {
-            f"{group}/{name}": tensor.contiguous()
+            f"{group}/{name}": tensor.cpu().contiguous()
             for group, members in groups.items()
             for name, tensor in members.items()
         }
