@@ -50,7 +50,17 @@ def daily(cells, days=90):
             ["2024-10-10,2024-11-14", "2024-11-07,2024-11-10", "2024-12-05,2024-12-08"],
             "row 2: .* next start",
         ),
-        ("Date,Flow,Temp,Notes", daily(lambda day: f"light,36,{day}", 9), "whole degrees"),
+        (
+            "Date,Flow,Temp,Notes",
+            daily(lambda day: "light," + ("36.4,", "36,7")[day == 2], 9),
+            "row 4: .* decimals",
+        ),
+        (
+            "start",
+            ["03/01/2024", "01/02/2024", "02/03/2024", "03/30/2024", "01/05/2024"],
+            "row 5: .* only as dmy",
+        ),
+        ("id,start", [f"{n * n},{day}" for n, day in enumerate(STARTS[:4])], "number the rows"),
         ("ID,Start", [f"{n},{day}" for n, day in enumerate(STARTS, 1)], "number the rows"),
         ("No,Start", [f"{n // 3},{day}" for n, day in enumerate(STARTS)], "may name people"),
     ],
@@ -84,10 +94,22 @@ def test_a_year_given_twice_is_no_slip(sheet):
     assert column(sheet("start", year * 2), "length") == [28] * 12 + [None]
 
 
+def test_a_late_entry_from_a_year_ago_is_no_slip(sheet):
+    year = [str(date(60 + 28 * cycle).date()) for cycle in range(14)]
+    assert column(sheet("start", [year[0], *year[2:], year[1]]), "length") == [28] * 13 + [None]
+
+
+def test_whole_degrees_may_stand_beside_a_number(sheet):
+    table = sheet("date,skin_temperature,pulse", daily(lambda day: f"{33 + day},62", 3))
+    assert luteal.read(table).temperatures["celsius"].tolist() == [33, 34, 35]
+
+
 def test_ids_that_count_up_can_be_people(sheet):
     rows = [f"{n},{day}" for n, day in enumerate(STARTS, 1)]
     assert len(luteal.read(sheet("id,start", rows), columns={"user_id": "id"})) == 6
     assert len(luteal.read(sheet("user_id,start", rows))) == 6
+    enrolled = [f"{n},{date(2 * n).date()}" for n in range(6)]
+    assert len(luteal.read(sheet("id,start", enrolled))) == 6
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from luteal.io.written_dates import FRACTION, NO_DATE, TIME, day_of
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DATE_COLUMNS = ("date", "start", "end", "cycle_end", "ovulation")
 
-FEW_DATES = 3
+FEW_DATES, DATES_IN_TURN = 3, 5
 
 
 def infer_order(table: Table) -> DateOrder | None:
@@ -59,8 +59,11 @@ def _refuse_lone_witness(rows: Rows, order: DateOrder) -> None:
         )
         witness, dated = (theirs == NO_DATE) & (ours < OPEN_END), ours < OPEN_END
         theirs = np.where(witness, ours, theirs)
+        if not witness.any():
+            continue
         ours, theirs = ours[dated], theirs[dated]
-        if len(set(ours)) <= FEW_DATES or np.ptp(theirs) >= np.ptp(ours):
+        # Four dates in no order are in turn too often by chance, unless they also draw together.
+        if len(set(ours)) + (np.ptp(theirs) < np.ptp(ours)) < DATES_IN_TURN:
             continue
         if _breaks_of_order(ours) and not _breaks_of_order(theirs):
             problem = (

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from luteal.cohort.schema import Array
+from luteal.cycle import SAME_PERIOD_DAYS
 from luteal.io.builder import Builder
 from luteal.io.dates import DateReader
 from luteal.io.headers import header_key
@@ -14,7 +15,7 @@ from luteal.io.owners import Owners, counts_rows
 from luteal.io.predictions import PREDICTED, predicted
 from luteal.io.table import Rows, Table
 
-FEWEST_STEPS = 4
+FEWEST_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,10 @@ class Intake:
         if not (dated and table.has("user_id")) or table.has("kind") or "user_id" in table.mapped:
             return
         if header_key(table.header("user_id")) == "id" and counts_rows(rows, "user_id"):
-            steps = np.sign(np.diff(self.dates.days(rows, dated[0], required=False)))
-            if abs(steps.sum()) >= max(FEWEST_STEPS, np.count_nonzero(steps) / 2):
+            steps = np.diff(self.dates.days(rows, dated[0], required=False))
+            # Participants numbered as they enrol may start days apart, and her periods do not.
+            onward = np.sign(steps) * (np.abs(steps) > SAME_PERIOD_DAYS * (dated[0] == "start"))
+            if abs(onward.sum()) >= max(FEWEST_STEPS, 0.75 * np.count_nonzero(steps)):
                 raise table.error(
                     f"column {table.header('user_id')} seems to number the rows; remove it, or say "
                     "which column names people with --columns user_id=HEADER"

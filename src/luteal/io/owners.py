@@ -183,11 +183,11 @@ def ids_in(rows: Rows) -> Column:
 
 
 def counts_rows(rows: Rows, name: str) -> bool:
-    """Whether a column goes up, or down, by one from each row to the next."""
+    """Whether a column of whole numbers only goes up, or only down."""
     column = rows.text(name)
     if len(column.words) < len(rows) or not column.words.str.fullmatch("[0-9]{1,9}").all():
         return False
-    return set(np.diff(column.per_row(column.words.astype(int)))) in ({1}, {-1}, set())
+    return len(set(np.sign(np.diff(column.per_row(column.words.astype(int)))))) <= 1
 
 
 def _opens_with_row_numbers(table: Table) -> bool:

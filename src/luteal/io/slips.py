@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from luteal.cohort import ragged
-from luteal.cohort.schema import OPEN_END, Array
+from luteal.cohort.schema import OPEN_END, Array, to_dates
 from luteal.io.table import Rows, Table
 
 LIFETIME_YEARS = 60
@@ -41,22 +40,28 @@ def refuse_slips(table: Table, name: str, days_of: Callable[[Rows, str], Array])
 
 def refuse_year_out_of_turn(rows: Rows, name: str, person: Array, day: Array) -> None:
     """In a log kept in order, a date that would follow its neighbour but for the year."""
-    step = pd.Series(day, dtype=float).groupby(person).diff()
-    step *= np.sign(np.sign(step).sum())  # the newest may come first
-    if (step < 0).sum() > max(1, OUT_OF_TURN_SHARE * len(step)) or (step > 0).sum() < 2:
+    log = pd.DataFrame({"who": person, "day": day})
+    if np.sign(log.groupby("who")["day"].diff()).sum() < 0:
+        log = log[::-1]
+    who, step = log["who"], log.groupby("who")["day"].diff()
+    if not 0 < (step < 0).sum() <= max(1, OUT_OF_TURN_SHARE * len(step)) or (step > 0).sum() < 2:
         return
     years = np.ceil(-step / 365.25)
-    leapt_there = step.groupby(person).shift() >= 365 * years
-    leaps_back = step.groupby(person).shift(-1) >= 365 * years
-    slipped = (step < 0) & (step + 365.25 * years <= NEXT_ROW_DAYS)
-    slipped &= (years == 1) | leapt_there | leaps_back
-    if slipped.any():  # a table may hold the same year twice
-        slipped &= ~pd.Series(ragged.person_day(person, day)).duplicated()
-    culprit = (slipped & ~leapt_there) | (slipped & leapt_there).groupby(person).shift(
-        -1, fill_value=False
-    )
+    back = (step < 0) & (step + 365.25 * years <= NEXT_ROW_DAYS)
+    there_and_back = back & (step.groupby(who).shift() >= 365 * years)
+    wrong = there_and_back.groupby(who).shift(-1, fill_value=False)
+    wrong |= back & (step.groupby(who).shift(-1) >= 365 * years)
+    if who.nunique() == 1 and not wrong.any():
+        # With no later row in turn it may be a late entry, but hardly in January or far from all.
+        january = pd.DatetimeIndex(to_dates(log["day"].to_numpy())).month == 1
+        alone = (log["day"] + NEXT_ROW_DAYS < log["day"].iloc[:-1].min()) & (
+            log.index == log.index[-1]
+        )
+        wrong = back & (years == 1) & (january | alone) & ~log.duplicated()
+        if wrong.iloc[1]:  # one row against all the others
+            wrong = wrong.shift(-1, fill_value=False)
     problem = "would be in turn with another year; check its year, or sort the rows by date"
-    rows.refuse(culprit.to_numpy(), name, problem)
+    rows.refuse(wrong.sort_index().to_numpy(), name, problem)
 
 
 def _slips(seen: pd.DataFrame) -> pd.DataFrame:

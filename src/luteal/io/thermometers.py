@@ -11,7 +11,6 @@ import pandas as pd
 from luteal.cohort import ragged
 from luteal.cohort.readings import BASAL, CORE, DAY_SECONDS, DEVIATION, SENSORS, SKIN, Series
 from luteal.cohort.schema import Array
-from luteal.io.csv_table import CsvTable
 from luteal.io.degrees import HOTTEST, IMPOSSIBLE, celsius_by_level, from_fahrenheit, is_possible
 from luteal.io.headers import SENSOR_OF_COLUMN, header_key, unit_in
 from luteal.io.intake import Intake
@@ -61,7 +60,6 @@ class Thermometer:
         sensor, unit = self._stated_sensor(rows), self._stated_unit(rows)
         if (unstated := sensor == UNSURE).any():
             sensor, second = self._infer(rows, ragged.person_day(person, device), unstated, second)
-        self._check_decimals(rows)
         celsius = self._celsius(self.values(rows), unit, sensor)
         possible = is_possible(celsius, sensor == _DEVIATION)
         # A few are slips or a logger's error codes; most of a column is something else.
@@ -182,20 +180,6 @@ class Thermometer:
             written = cells.per_row([codes[re.findall(DEGREES, word)[0]] for word in cells.words])
             unit = np.where(written < 0, unit, written)
         return np.where(unit < 0, codes[unit_in(self.label)], unit)
-
-    def _check_decimals(self, rows: Rows) -> None:
-        """An unquoted 36,45 is two cells, which fit the header if the next column was empty."""
-        table, following = rows.table, rows.table.columns[self.column] + 1
-        splits = isinstance(table, CsvTable) and not table.decimal_comma
-        if not splits or following == len(table.headers) or (self.values(rows) % 1).any():
-            return
-        name = table.add_column(following)
-        cells = next(table.rows([name])).text(name)
-        if 2 * cells.per_row(cells.words.str.fullmatch("[0-9]{1,2}")).sum() > len(rows) > 2:
-            raise table.error(
-                f"column {table.header(self.column)} has whole degrees, and the next seems to "
-                "hold their decimals; write 36.45 with a point, or separate cells by semicolons"
-            )
 
     def _check_times(self, rows: Rows, run: Array, second: Array, celsius: Array) -> None:
         """Without times of day, each day would keep one of a logger's readings."""

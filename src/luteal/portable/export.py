@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from torch import nn
 
-from luteal.cohort import Cohort
 from luteal.cohort.schema import Array
 from luteal.errors import LutealError, require
 from luteal.events.model import EventModel
-from luteal.forecasting.tables import forecast_tables
+from luteal.forecasting.outlook import outlooks
+from luteal.forecasting.tables import summary_table
 from luteal.ovulation.curves import CURVES
 from luteal.ovulation.model import FertilityModel
 from luteal.ovulation.network import DayNetwork
@@ -61,8 +61,8 @@ def export_events(model: EventModel, out: Path, *, force: bool) -> None:
     ]
 
     def answer(exported: Any, case: Case) -> pd.DataFrame:
-        cohort, today = Cohort.collect([case.shard], "simulated"), np.datetime64(case.today, "D")
-        return pd.concat(forecast_tables(exported, cohort, str(today), daily=False))
+        [outlook] = outlooks(exported, case.shard, np.array([case.today], np.int32))
+        return summary_table(outlook)
 
     logs = cases(vocabulary.items, long_cycles=context // FEWEST_TOKENS_PER_CYCLE)
     _write(parts, logs, answer, out, private=model.saw_real_data, force=force)

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from luteal.cohort.schema import Array
+from luteal.cohort.schema import Array, is_free_text
+from luteal.io.csv_table import CsvTable
 from luteal.io.formats import demographics
 from luteal.io.headers import SENSOR_OF_COLUMN, temperature_column
 from luteal.io.intake import Format, Intake
@@ -16,8 +17,25 @@ COLUMNS = (*SENSOR_OF_COLUMN, *BESIDE)
 
 def in_columns(intake: Intake) -> list[Thermometer]:
     table = intake.table
-    names = filter(table.has, SENSOR_OF_COLUMN)
+    names = list(filter(table.has, SENSOR_OF_COLUMN))
+    for name in names:
+        _refuse_split_decimals(table, name)
     return [Thermometer(intake, name, name, table.headers[table.columns[name]]) for name in names]
+
+
+def _refuse_split_decimals(table: Table, name: str) -> None:
+    """An unquoted 36,45 is two cells, which fit the header if her note was empty."""
+    following = table.columns[name] + 1
+    splits = isinstance(table, CsvTable) and not table.decimal_comma
+    if splits and any(map(is_free_text, table.headers[following : following + 1])):
+        for rows in table.rows([name, notes := table.add_column(following)]):
+            whole, decimals = (rows.text(column) for column in (name, notes))
+            rows.refuse(
+                whole.per_row(whole.words.str.fullmatch("[+-]?[0-9]+"))
+                & decimals.per_row(decimals.words.str.fullmatch("[0-9]{1,2}")),
+                name,
+                "seems to have its decimals in the next cell; write 36.45 with a point",
+            )
 
 
 class InRows:
