@@ -7,12 +7,7 @@ from typer import Option, Typer, echo
 
 import luteal
 from luteal.cli.audits import describe_audit
-from luteal.cli.options import (
-    FolderOut,
-    Force,
-    Seed,
-    emit,
-)
+from luteal.cli.options import FolderOut, Force, Seed, emit
 from luteal.output import REPORT, FolderFormat
 
 app = Typer()

@@ -6,9 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer, echo
 
 import luteal
-from luteal.cli.options import (
-    Force,
-)
+from luteal.cli.options import Force
 
 app = Typer()
 

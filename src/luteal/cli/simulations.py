@@ -5,11 +5,7 @@ from typing import Annotated, Literal
 from typer import Option, Typer, echo
 
 import luteal
-from luteal.cli.options import (
-    CohortOut,
-    Force,
-    Seed,
-)
+from luteal.cli.options import CohortOut, Force, Seed
 
 app = Typer()
 

@@ -6,17 +6,7 @@ import pandas as pd
 from luteal.cohort import Shard, ragged
 from luteal.cohort.schema import Array
 from luteal.cycle import find_cycles
-from luteal.events.tokens import (
-    CE,
-    CS,
-    END,
-    PCE,
-    PCS,
-    PROMPT_LENGTH,
-    STEP,
-    Timelines,
-    gap_token,
-)
+from luteal.events.tokens import CE, CS, END, PCE, PCS, PROMPT_LENGTH, STEP, Timelines, gap_token
 from luteal.events.vocabulary import Vocabulary
 
 

@@ -16,13 +16,7 @@ from luteal.ovulation.days import Days, find_days
 from luteal.ovulation.groups import in_groups
 from luteal.ovulation.labeller import Calibration, Labels, label
 from luteal.ovulation.nights import Nights, find_nights
-from luteal.ovulation.targets import (
-    Ovulations,
-    from_labels,
-    from_reference,
-    from_truth,
-    targets_of,
-)
+from luteal.ovulation.targets import Ovulations, from_labels, from_reference, from_truth, targets_of
 from luteal.ovulation.verdicts import BIPHASIC
 
 TRUTH, REFERENCE, LABELLER = "truth", "reference", "labeller"
