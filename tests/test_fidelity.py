@@ -33,9 +33,12 @@ def mean_lengths(cohort):
     return cycles.groupby("user_id")["length"].mean().to_numpy(float)
 
 
-def regular(people, length=28, extra=(), **demographics):
+def regular(people, length=28, extra=(), days=3, **demographics):
     starts = [np.arange(6) * (length + i % 3) for i in range(people)]
-    logs = {f"p{i}": [*periods(*days), *(extra if i == 0 else ())] for i, days in enumerate(starts)}
+    logs = {
+        f"p{i}": [*periods(*hers, days=days), *(extra if i == 0 else ())]
+        for i, hers in enumerate(starts)
+    }
     return cohort_of(logs, **demographics)
 
 
@@ -161,7 +164,9 @@ def test_continuations_are_scored_on_matched_generated_cycles(simulated):
 
 
 def test_a_bare_cohort_gets_the_sections_that_apply():
-    found = compare(*(regular(40, length, period_length_known=False) for length in (28, 33)))
+    found = compare(
+        *(regular(40, length, days=1, period_length_known=False) for length in (28, 33))
+    )
     everyone = found["everyone"]
     skipped = {name for name, section in everyone.items() if "skipped" in section}
     assert skipped >= {"ages", "contraception", "categories", "phases", "engagement", "archetypes"}

@@ -12,8 +12,11 @@ from luteal.cycle import find_cycles
 from luteal.stats.cycle_stats import clean_cycles, person_stats, plausible_cycles
 
 
-def with_lengths(*people, spans=(), **demographics):
-    logs = {f"p{i}": periods(*accumulate(lengths, initial=0)) for i, lengths in enumerate(people)}
+def with_lengths(*people, spans=(), days=3, **demographics):
+    logs = {
+        f"p{i}": periods(*accumulate(lengths, initial=0), days=days)
+        for i, lengths in enumerate(people)
+    }
     shard = shard_of(logs, spans, **demographics)
     return shard, find_cycles(shard)
 
@@ -81,7 +84,7 @@ def test_the_two_rules_differ_at_nine_days(rule, expected):
 
 
 def test_open_cycles_and_unknown_period_lengths_are_left_out():
-    shard, cycles = with_lengths([28, 30], period_length_known=False)
+    shard, cycles = with_lengths([28, 30], days=1, period_length_known=False)
     row = person_stats(shard, cycles, np.ones(3, dtype=bool)).iloc[0]
     assert (row["user_id"], row["cycles"], row["cycle_length"]) == ("p0", 2, 29)
     assert np.isnan(row["period_length"])

@@ -38,7 +38,7 @@ def test_the_six_labels_by_hand():
 
 
 def test_the_bottom_of_a_scale_is_no_cramp_and_an_unknown_period_gives_no_label():
-    logs = {"her": [*periods(0, 28, 56), (0, "cramps:1"), (28, "cramps:4")]}
+    logs = {"her": [*periods(0, 28, 56, days=1), (0, "cramps:1"), (28, "cramps:4")]}
     np.testing.assert_array_equal(CRAMPS.labels(CycleLogs(shard_of(logs))), [0, 1, NAN])
     assert np.isnan(CRAMPS.labels(CycleLogs(shard_of(logs, period_length_known=False)))).all()
 
