@@ -167,6 +167,8 @@ def test_the_built_in_grids_are_sound():
         ("", "names no presets"),
         ("epoch = 3", "no key 'epoch'"),
         ("minutes = nan", "minutes is nan"),
+        ("minutes = true", "minutes has the type bool"),
+        ("epochs = true", "epochs has the type bool"),
         ("[presets]\nlstm = {}", "no stages"),
         (STAGE, "varies nothing"),
         (STAGE + "vary = { width = [] }", "varies nothing"),

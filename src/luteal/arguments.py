@@ -53,7 +53,9 @@ KINDS = {name: kind for names, kind in _KINDS.items() for name in names.split()}
 
 def check(name: str, value: Any) -> None:
     types, wanted, allows = KINDS[name]
-    require(isinstance(value, types), f"{name} has the type {type(value).__name__}; give {wanted}")
+    # To Python, True is a whole number.
+    fits = isinstance(value, types) and not (isinstance(value, bool) and types in (Integral, Real))
+    require(fits, f"{name} has the type {type(value).__name__}; give {wanted}")
     if not allows(value):
         raise LutealError(f"{name} is {value}; give {wanted}")
 
