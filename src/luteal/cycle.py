@@ -93,8 +93,9 @@ def find_cycles(shard: Shard) -> Cycles:
     flow_unknown = unspecified[shard.item[bleeds[opens]]]
     implied = flow_unknown & (end == start)
     has_period_length = shard.users["period_length_known"].to_numpy()[person] & ~implied
-    # Another of her sources may give whole periods. Two lists of first days may differ by one.
-    has_period_length |= first_run_end - start > flow_unknown
+    # Another of her sources may give whole periods. Two lists of first days may differ by one, so
+    # without a flow, two days in a row are not yet a period logged day by day.
+    has_period_length |= first_run_end - start >= np.where(flow_unknown, 2, 1)
     return Cycles(
         person=person,
         start=start,

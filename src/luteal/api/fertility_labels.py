@@ -10,6 +10,7 @@ from luteal.arguments import checked
 from luteal.cohort import Cohort
 from luteal.errors import require
 from luteal.io import Source, read
+from luteal.io.date_order import DateOrder
 from luteal.io.owners import ME
 from luteal.output import Location
 from luteal.ovulation.cleaning import UNUSED, filter_counts
@@ -53,13 +54,15 @@ def warn_of_unused(counts: Counter[str]) -> None:
             log.warning("Not used: %s (%.0f%% of all); %s.", reason, 100 * share, remedy)
 
 
-def reference_table(cohort: Cohort, reference: Reference | None) -> pd.DataFrame | None:
+def reference_table(
+    cohort: Cohort, reference: Reference | None, date_order: DateOrder | None = None
+) -> pd.DataFrame | None:
     """`user_id, ovulation`."""
     if reference is None:
         return None
     from luteal.io.reference import read_reference
 
-    table = read_reference(reference)
+    table = read_reference(reference, date_order=date_order)
     if len(cohort) == 1 and (table["user_id"] == ME).all():
         table = table.assign(user_id=cohort.users["user_id"][0])
     require(

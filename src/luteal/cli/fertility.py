@@ -51,7 +51,7 @@ def label(
     )
 
     cohort = read_sources(sources, columns, date_order)
-    dated = reference_table(cohort, read_reference(reference, date_order))
+    dated = reference_table(cohort, reference, date_order)
     calibration = calibrated(cohort, dated)
     emit(label_in_parts(cohort, calibration), out, private=cohort.is_real, force=force)
     if dated is not None:

@@ -24,6 +24,7 @@ UserFrom = Literal["folder", "filename"]
 ME = "me"
 TOTALS = ("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "Average", "Mean")
 MANY_IDS = 10_000
+FIRST_FEW = 100
 NEAR_DAYS = 1
 """How far two logs of one person may differ on when a period began."""
 NEAR_CELSIUS = 0.05
@@ -184,6 +185,9 @@ def ids_in(rows: Rows) -> Column:
 
 def counts_rows(rows: Rows, name: str) -> bool:
     """Whether a column of whole numbers only goes up, or only down."""
+    # The first few rows nearly always settle it, without cleaning a large batch's ids.
+    if len(rows) > FIRST_FEW and not counts_rows(rows.keep(np.arange(len(rows)) < FIRST_FEW), name):
+        return False
     column = rows.text(name)
     if len(column.words) < len(rows) or not column.words.str.fullmatch("[0-9]{1,9}").all():
         return False

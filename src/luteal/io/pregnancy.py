@@ -22,11 +22,10 @@ ENDINGS = frozenset({Item("bleeding", "miscarriage"), Item("bleeding", "after_pr
 
 
 def is_sign(item: Item) -> bool:
-    if not names_test(item.category):
-        return False
-    key = without_yes_no(header_key(item.category))
     if item.value not in YES:
-        return bool(_POSITIVE.fullmatch(item.value))
+        return bool(_POSITIVE.fullmatch(item.value)) and names_test(item.category)
+    if not _TEST.fullmatch(key := without_yes_no(header_key(item.category))):
+        return False
     # Under `hcg` alone, 1 is a level. Under a test, a tick says only that she took one.
     if item.value in ("1", "true"):
         return (key, item.value) != ("hcg", "1")

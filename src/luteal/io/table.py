@@ -99,6 +99,11 @@ class Table(ABC):
                 yield Rows(self, cells, np.arange(first, first + size))
                 first += size
 
+    def first_words(self, column: str) -> Column:
+        """The first batch of a column, by which to tell what it holds."""
+        rows = next(self.rows([column]), None)
+        return rows.text(column) if rows else Column.of("", 0)
+
     def row_number(self, index: int) -> int:
         """The number by which the user knows a row."""
         return index + 1

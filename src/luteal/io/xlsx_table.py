@@ -75,9 +75,7 @@ def _is_dated(sheet: Worksheet) -> bool:
     """Rows that open with a date make a table, whatever its headers."""
     if any(map(sheet.has, ("date", "start", "period", "ovulation"))):
         return True
-    first = sheet.add_column(0)
-    cells = next(sheet.rows([first]), None)
-    return cells is not None and sum(map(looks_like_date, cells.text(first).words[:10])) > 2
+    return sum(map(looks_like_date, sheet.first_words(sheet.add_column(0)).words[:10])) > 2
 
 
 def _check_parts(path: Path) -> None:

@@ -67,9 +67,7 @@ def _recognises(table: Table) -> bool:
     if len(others) != 1 or not names_periods(others[0]):
         return False
     position = [header.strip() for header in table.headers].index(others[0])
-    name = table.add_column(position)
-    first = next(table.rows([name]), None)
-    if first and any(map(looks_like_date, first.text(name).words[:3])):
+    if any(map(looks_like_date, table.first_words(table.add_column(position)).words[:3])):
         table.columns["date"] = position
     return table.has("date")
 

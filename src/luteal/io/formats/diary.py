@@ -74,8 +74,7 @@ def format_for(table: Table) -> Format | None:
 
 def _holds_ticks(table: Table, name: str) -> bool:
     """As `Period start` may, in place of dates."""
-    rows = next(table.rows([name]), None)
-    words = set(rows.text(name).folded().words) if rows else set()
+    words = set(table.first_words(name).folded().words)
     return bool(words & YES) and words <= YES | NO | MISSING
 
 
