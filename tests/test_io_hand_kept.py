@@ -186,3 +186,11 @@ def test_the_page_leaves_out_what_she_does(sheet, tmp_path):
     luteal.forecast(diary, today="last", out=tmp_path / "me.html")
     page = (tmp_path / "me.html").read_text().casefold()
     assert [name for name in shown + private if name.casefold() in page] == shown
+
+
+def test_notes_may_come_first_unless_they_could_be_ids(sheet):
+    rows = [f"{'tired' * (n % 2)},{day},heavy" for n, day in enumerate(STARTS)]
+    assert column(sheet("Notes,Date,Flow", rows), "length") == [28] * 5 + [None]
+    rows = [f"d{n // 3},{day},heavy" for n, day in enumerate(STARTS)]
+    with pytest.raises(LutealError, match="may name people"):
+        luteal.read(sheet("Diary,Date,Flow", rows))

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from luteal.cohort import ragged
 from luteal.cohort.readings import Series
-from luteal.cohort.schema import Array
+from luteal.cohort.schema import Array, is_free_text
 from luteal.errors import LutealError
 from luteal.io import limits
 from luteal.io.folders import holder_of
@@ -69,7 +69,7 @@ class Owners:
             key, is_first = header_key(header), header == table.headers[0].strip()
             if _NAMES_A_TIME.fullmatch(key) or (is_first and _opens_with_row_numbers(table)):
                 continue
-            if is_first or _NAMES_A_PERSON.search(key):
+            if (is_first and not _opens_with_notes(table)) or _NAMES_A_PERSON.search(key):
                 raise table.error(
                     f"it has no user_id, but {header!r} may name people; remove that column if "
                     f"the table is one person's, or {REMEDY}"
@@ -199,6 +199,13 @@ def _opens_with_row_numbers(table: Table) -> bool:
         return False
     name = table.add_column(0)
     return all(counts_rows(rows.keep(~rows.blank), name) for rows in table.rows([name]))
+
+
+def _opens_with_notes(table: Table) -> bool:
+    """A `Diary` or `Tag` that is filled in on every row may be an id after all."""
+    return is_free_text(table.headers[0]) and bool(
+        table.first_words(table.add_column(0)).is_in([""]).any()
+    )
 
 
 def _disagree(days: set[int], other: set[int], *, strictly: bool) -> bool:
