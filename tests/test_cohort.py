@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from logs import cohort_of, date, periods, shard_of
 
+import luteal
 from luteal.cohort import Cohort
 from luteal.cohort.schema import to_days
 from luteal.errors import LutealError
@@ -61,6 +62,16 @@ def test_a_failed_write_leaves_the_old_cohort_and_no_litter(tmp_path):
         Cohort.collect(failing(), "real", out=tmp_path / "c", force=True)
     assert [path.name for path in tmp_path.iterdir()] == ["c"]
     assert len(Cohort.open(tmp_path / "c")) == 3
+
+
+@pytest.mark.parametrize("table", ["events", "temperatures", "truth"])
+def test_a_cohort_that_lost_a_part_is_refused(table, tmp_path):
+    [shard] = luteal.simulate(4, sensor="basal").shards()
+    halves = [shard.keep_people(np.arange(4) // 2 == half) for half in (0, 1)]
+    assert len(Cohort.collect(halves, "simulated", out=tmp_path / "c")) == 4
+    (tmp_path / "c" / table / "part-00001.parquet").unlink()
+    with pytest.raises(LutealError, match=f"not a whole Luteal cohort.*{table}"):
+        luteal.read(tmp_path / "c")
 
 
 def test_damaged_and_newer_cohorts_are_refused(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 import pandas as pd
 
 from luteal.cohort import identity
-from luteal.cohort.folder import COHORT_FORMAT, open_shards, write_shards
+from luteal.cohort.folder import COHORT_FORMAT, check_parts, open_shards, write_shards
 from luteal.cohort.shard import Shard
 from luteal.errors import require
 
@@ -71,8 +71,9 @@ class Cohort:
             origin = details.pop("origin")
             if origin not in get_args(Origin):
                 raise ValueError(f"unknown origin {origin!r}")
-            counts = details.pop("counts")
-            cohort = cls(*open_shards(folder, details.pop("shard_users")), origin, details)
+            counts, sizes = details.pop("counts"), details.pop("shard_users")
+            check_parts(folder, len(sizes), counts)
+            cohort = cls(*open_shards(folder, sizes), origin, details)
             cohort.event_count = counts["events"]
             cohort.temperature_count = counts.get("temperatures", 0)
         return cohort

@@ -89,6 +89,18 @@ def open_shards(folder: Path, sizes: list[int]) -> tuple[pd.DataFrame, list[Call
     return users, [partial(read, index) for index in range(len(sizes))]
 
 
+def check_parts(folder: Path, shards: int, counts: dict[str, int]) -> None:
+    """A shard may have no temperatures, so only their count shows that a part was lost."""
+    for table in SHARDED_TABLES:
+        parts = [_part(folder, table, index) for index in range(shards)]
+        present = list(filter(Path.exists, parts))
+        if table != "temperatures" and 0 < len(present) < shards:
+            raise ValueError(f"some parts of {table} are missing")
+        rows = sum(pq.read_metadata(part).num_rows for part in present)
+        if rows != counts.get(table, rows):
+            raise ValueError(f"{table} has {rows:,} rows, and cohort.json counts {counts[table]:,}")
+
+
 def _part(folder: Path, table: str, index: int) -> Path:
     return folder / table / f"part-{index:05d}.parquet"
 
