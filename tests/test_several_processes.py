@@ -60,6 +60,20 @@ def test_the_command_trains_one_model_and_speaks_once(tmp_path):
     assert luteal.load(tmp_path / "model").training["epochs"] == 1
 
 
+def test_training_lets_go_of_the_process_group(tmp_path):
+    """One that is still held keeps threads, which now and then abort a finished run."""
+    (tmp_path / "job.py").write_text(
+        "import atexit, gc, sys, weakref, torch, luteal\n"
+        "from luteal.training import distributed\n"
+        "atexit.register(lambda: (gc.collect(), print('freed' if group() is None else 'held')))\n"
+        "distributed.join()\n"
+        "group = weakref.ref(torch.distributed.group.WORLD)\n"
+        "luteal.train(sys.argv[1], preset='tiny', epochs=1)\n"
+    )
+    done = torchrun(tmp_path / "job.py", shared_jobs.COHORT)
+    assert done.stdout.count("freed") == 2, done.stdout + done.stderr
+
+
 def test_a_failure_in_one_process_ends_all_in_one_line(tmp_path):
     (tmp_path / "taken").write_text("mine")  # only the first process looks
     done = torchrun("-m", "luteal", "generate", "starter", "--users=2", "--out", tmp_path / "taken")

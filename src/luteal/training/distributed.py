@@ -132,6 +132,10 @@ def join() -> "Store":
     """Meet the other processes. Whatever waits for them does this by itself."""
     import torch
 
+    # Its default arguments hold whatever group exists on import, and optimisers import it. A group
+    # so held keeps its threads past its end, and they can abort the process as it exits.
+    import torch.distributed.nn
+
     take_gpu()
     store, *_ = next(torch.distributed.rendezvous("env://"))
     # The store outlives a restart, and still holds the addresses of the dead.
