@@ -1,5 +1,6 @@
 """Real signals and a real limit on file size, on the real command."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -13,14 +14,14 @@ from luteal.output import staged
 ENDLESS = ("simulate", "--users=5000000")
 
 
-def start(*arguments, largest_file=None):
+def start(*arguments, largest_file=None, **options):
     limit = f"resource.setrlimit(resource.RLIMIT_FSIZE, ({largest_file},) * 2)"
     program = (
         f"import resource, signal; {limit if largest_file else 'pass'}; "
         "signal.signal(signal.SIGINT, signal.default_int_handler); import luteal.__main__"
     )
     command = [sys.executable, "-B", "-c", program, *map(str, arguments)]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
 
 
 def stop_while_writing(folder, number):
@@ -84,3 +85,23 @@ def test_a_full_disk_leaves_nothing_and_says_one_line(tmp_path):
     assert process.returncode == 1
     assert line.startswith(f"error: {tmp_path / 'out'}: File too large")
     assert names(tmp_path) == []
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_table_printed_to_a_full_disk_fails_in_one_line(unbuffered, tmp_path):
+    luteal.simulate(5, out=tmp_path / "cohort")
+    options = {"largest_file": 100, "env": os.environ | {"PYTHONUNBUFFERED": unbuffered}}
+    with (
+        (tmp_path / "cycles.csv").open("w") as file,
+        start("cycles", tmp_path / "cohort", stdout=file, **options) as process,
+    ):
+        [line] = process.stderr.read().splitlines()
+    assert process.returncode == 1
+    assert line.startswith("error: File too large")
+
+
+def test_a_reader_that_leaves_early_gets_no_complaint(tmp_path):
+    luteal.simulate(5, out=tmp_path / "cohort")
+    with start("cycles", tmp_path / "cohort", stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == ""

@@ -49,7 +49,7 @@ def test_a_small_cohort_is_stopped_before_it_is_memorised(few):
     assert record["validation_loss"] == min(losses) < losses[-1] < losses[0]
 
 
-def test_a_killed_run_resumes_to_the_same_weights(few, tmp_path, monkeypatch):
+def test_a_killed_run_resumes_to_the_same_weights(few, tmp_path, monkeypatch, caplog):
     whole = luteal.train(few, preset="tiny", epochs=2)
     steps, step = [], loop._Run.step
 
@@ -66,6 +66,7 @@ def test_a_killed_run_resumes_to_the_same_weights(few, tmp_path, monkeypatch):
         luteal.train(few, preset="tiny", epochs=2, out=tmp_path / "model")
     [checkpoint] = tmp_path.iterdir()
     assert checkpoint.stat().st_mode & 0o077 == 0
+    assert f"resumes from {checkpoint}" in caplog.text
     resumed = luteal.train(few, preset="tiny", epochs=2, out=tmp_path / "model")
     assert steps[14:16] == [14, 14]
     assert same_weights(resumed, whole)

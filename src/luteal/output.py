@@ -59,21 +59,28 @@ def _workshop(path: Path) -> Iterator[Path]:
     """A hidden folder that only its owner can read, locked for as long as this process lives."""
     workshop = Path(tempfile.mkdtemp(prefix=_workshop_prefix(path), dir=path.parent))
     try:
-        with (workshop / "claim").open("wb") as claim:
+        with room_for(path), (workshop / "claim").open("wb") as claim:
             if _lock(claim):
                 (workshop / "claim").rename(workshop / LOCK)  # so that it is never seen unlocked
             yield workshop
-    except OSError as error:
-        if error.errno not in OUT_OF_ROOM:
-            raise
-        # A failed write names no file, or else the scratch one, and Arrow words it at length.
-        raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
     finally:
         try:
             _dismantle(workshop, path)
         except KeyboardInterrupt:
             _dismantle(workshop, path)
             raise
+
+
+@contextmanager
+def room_for(path: Location) -> Iterator[None]:
+    """If the disk fills, name this path."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in OUT_OF_ROOM:
+            raise
+        # A failed write names no file, or else the scratch one, and Arrow words it at length.
+        raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
 
 
 def clear_abandoned(path: Path) -> None:

@@ -6,6 +6,8 @@ import io
 import logging
 import os
 import sys
+from contextlib import redirect_stdout
+from typing import TextIO
 
 import typer
 
@@ -47,11 +49,17 @@ def main() -> None:
     # Importing PyTorch makes a million objects; sweeping them, then and at exit, takes a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    with one_line_endings():
+    with one_line_endings(), _checked_stdout() as stdout, redirect_stdout(stdout):
         if distributed.world_size() == 1:
             app(prog_name="luteal")
         else:
             _as_one_of_several(sys.argv[1:])
+
+
+def _checked_stdout() -> TextIO:
+    """Python's own reports a full disk only on exit or, if it is unbuffered, not at all."""
+    own = sys.stdout
+    return open(own.fileno(), "w", 1, own.encoding, own.errors, closefd=False)
 
 
 def _as_one_of_several(words: list[str]) -> None:

@@ -35,7 +35,12 @@ def one_line_endings() -> Iterator[None]:
         if isinstance(error, distributed.PeerStopped):
             _end("error: another process stopped; run the same command again")
         if isinstance(error, ModuleNotFoundError) and str(error.name).partition(".")[0] == "torch":
-            _end("error: this needs PyTorch; install torch, or give an ONNX export as --model")
+            _end(
+                "error: this needs PyTorch; install torch (only forecast and fertility predict "
+                "run without it, given an ONNX export)"
+            )
+        if isinstance(error, BrokenPipeError):  # as under `head`, which has what it wanted
+            sys.exit(1)
         if isinstance(error, OSError):
             where = f"{error.filename}: " if error.filename else ""
             _end(

@@ -1,6 +1,8 @@
 """The state of a run in one safetensors file, so that a killed run can go on."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,3 +52,14 @@ class Checkpoint:
                 return groups, json.loads(file.metadata()["facts"])
         except SafetensorError as error:
             raise LutealError(f"{self.path} is damaged; delete it to start afresh") from error
+
+
+@contextmanager
+def mentioned_if_stopped(checkpoint: Checkpoint | None) -> Iterator[None]:
+    """It is hidden, and as sensitive as the model."""
+    try:
+        yield
+    except BaseException:
+        if checkpoint and checkpoint.path.exists():
+            log.warning("The same run resumes from %s; or else delete that.", checkpoint.path)
+        raise

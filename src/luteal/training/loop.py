@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from luteal.errors import LutealError, require
 from luteal.progress import log, progress
 from luteal.training import distributed
-from luteal.training.checkpoint import Checkpoint
+from luteal.training.checkpoint import Checkpoint, mentioned_if_stopped
 from luteal.training.device import precision
 from luteal.training.muon import Muon
 from luteal.training.recipe import Budget, Recipe
@@ -81,7 +81,7 @@ def fit(
     if not history.curve:
         run.validate()  # an adapted model must beat the one it started from
 
-    with progress("Training") as report, torch.random.fork_rng():
+    with mentioned_if_stopped(saves), progress("Training") as report, torch.random.fork_rng():
         finished = False
         while not finished:
             # Seeded by the step, so that dropout survives a resume.

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from luteal.cohort.schema import Array
+from luteal.output import room_for
 
 
 def spill(parts: Iterable[Array], dtype: np.dtype, folder: Path | None = None) -> Array:
@@ -14,7 +15,7 @@ def spill(parts: Iterable[Array], dtype: np.dtype, folder: Path | None = None) -
 
     The file has no name, so not even a killed run leaves anyone's history behind.
     """
-    with tempfile.TemporaryFile(dir=folder) as file:
+    with room_for(folder or tempfile.gettempdir()), tempfile.TemporaryFile(dir=folder) as file:
         for part in parts:
             file.write(part.tobytes())
         file.flush()
