@@ -120,6 +120,7 @@ def test_what_cannot_be_done_is_refused(exported, tmp_path):
         ),
         "already exists": lambda: export_onnx("starter", exported, force=False),
         "never replaced": lambda: export_onnx("starter", tmp_path / "paper", force=True),
+        "--format onnx": lambda: luteal.export("starter", tmp_path / "x"),
         "no --daily": lambda: luteal.forecast(entries, exported, daily=True),
         "that it came from": lambda: luteal.embed(entries, exported),
         "another model's": lambda: luteal.forecast(entries, tmp_path / "mixed"),

@@ -12,6 +12,7 @@ from luteal.cohort.split import TEST, TRAIN, VALIDATION, split_of
 from luteal.errors import LutealError
 from luteal.io import Source, export_csv, export_meds, read
 from luteal.output import Location
+from luteal.training.model_folder import WEIGHTS, locate
 
 ExportFormat = Literal["csv", "meds", "onnx"]
 MEDS_SPLITS = {TRAIN: "train", VALIDATION: "tuning", TEST: "held_out"}
@@ -25,13 +26,15 @@ def export(
 
     For `onnx`, the source is a model's folder, "starter" or "fertility-starter".
     """
+    first, *others = source if isinstance(source, list | tuple) and source else [source]
     if format == "onnx":
         from luteal.api.onnx import export_onnx
 
-        model, *others = source if isinstance(source, list | tuple) and source else [source]
-        if others or not isinstance(model, str | PathLike):
+        if others or not isinstance(first, str | PathLike):
             raise LutealError("ONNX is for a model; give the path of one model folder, or starter")
-        export_onnx(model, out, force=force)
+        export_onnx(first, out, force=force)
+    elif isinstance(first, str | PathLike) and (locate(first, "events") / WEIGHTS).is_file():
+        raise LutealError(f"{first} is a model; export it with --format onnx")
     elif format == "meds":
         export_meds(read(source), out, _meds_splits, force=force)
     else:
