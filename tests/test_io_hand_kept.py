@@ -192,5 +192,7 @@ def test_notes_may_come_first_unless_they_could_be_ids(sheet):
     rows = [f"{'tired' * (n % 2)},{day},heavy" for n, day in enumerate(STARTS)]
     assert column(sheet("Notes,Date,Flow", rows), "length") == [28] * 5 + [None]
     rows = [f"d{n // 3},{day},heavy" for n, day in enumerate(STARTS)]
-    with pytest.raises(LutealError, match="may name people"):
-        luteal.read(sheet("Diary,Date,Flow", rows))
+    assert column(sheet("Notes,Date,Flow", rows), "length") == [28] * 5 + [None]
+    for empty_rows in ([], [",,"]):
+        with pytest.raises(LutealError, match="may name people"):
+            luteal.read(sheet("Diary,Date,Flow", [*rows[:3], *empty_rows, *rows[3:]]))

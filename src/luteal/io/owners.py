@@ -31,6 +31,7 @@ NEAR_CELSIUS = 0.05
 REMEDY = "name the owners with import --user-from filename or folder, or --columns user_id=HEADER"
 _NAMES_A_PERSON = re.compile("id$|name|user|participant|subject|person|patient|client|wom[ae]n")
 _NAMES_A_TIME = re.compile("(cycle|period|week|month|year)(id|no|nr|number)?|weekday|dayofweek")
+_NOTES_OR_IDS = re.compile("diary|journal|tag")
 _NUMBERS = re.compile("|no|nr|number|row|index")
 
 
@@ -69,7 +70,8 @@ class Owners:
             key, is_first = header_key(header), header == table.headers[0].strip()
             if _NAMES_A_TIME.fullmatch(key) or (is_first and _opens_with_row_numbers(table)):
                 continue
-            if (is_first and not _opens_with_notes(table)) or _NAMES_A_PERSON.search(key):
+            is_notes = is_free_text(key) and not _NOTES_OR_IDS.search(key)
+            if (is_first and not is_notes) or _NAMES_A_PERSON.search(key):
                 raise table.error(
                     f"it has no user_id, but {header!r} may name people; remove that column if "
                     f"the table is one person's, or {REMEDY}"
@@ -199,13 +201,6 @@ def _opens_with_row_numbers(table: Table) -> bool:
         return False
     name = table.add_column(0)
     return all(counts_rows(rows.keep(~rows.blank), name) for rows in table.rows([name]))
-
-
-def _opens_with_notes(table: Table) -> bool:
-    """A `Diary` or `Tag` that is filled in on every row may be an id after all."""
-    return is_free_text(table.headers[0]) and bool(
-        table.first_words(table.add_column(0)).is_in([""]).any()
-    )
 
 
 def _disagree(days: set[int], other: set[int], *, strictly: bool) -> bool:
