@@ -36,8 +36,8 @@ def one_line_endings() -> Iterator[None]:
             _end("error: another process stopped; run the same command again")
         if isinstance(error, ModuleNotFoundError) and str(error.name).partition(".")[0] == "torch":
             _end(
-                "error: this needs PyTorch; install torch (only forecast and fertility predict "
-                "run without it, given an ONNX export)"
+                "error: this needs PyTorch; install torch (an ONNX export runs without it, but "
+                "only in forecast and fertility predict)"
             )
         if isinstance(error, BrokenPipeError):  # as under `head`, which has what it wanted
             sys.exit(1)
